@@ -1,0 +1,20 @@
+"""Names for the kinds of array that pass between modules."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+
+Pixels: TypeAlias = NDArray[np.uint8]
+"""An upright RGB image, shaped (height, width, 3)."""
+
+Planes: TypeAlias = NDArray[np.uint8]
+"""An RGB image with one plane a colour, shaped (3, height, width) and C-contiguous."""
+
+Boxes: TypeAlias = NDArray[np.float64]
+"""Rows of x1, y1, x2, y2 in pixels, shaped (n, 4). Pixel (0, 0) covers 0..1 on both axes."""
