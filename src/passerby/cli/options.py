@@ -1,0 +1,51 @@
+"""Options that several commands share. Typer takes each default from the command's own signature."""
+
+import math
+from typing import Annotated
+
+import typer
+
+
+def _height(value: float | None) -> float | None:
+    if value is not None and not 0 < value < math.inf:
+        raise typer.BadParameter("a height is a number of pixels above 0.")
+    return value
+
+
+def _confidence(value: float) -> float:
+    if not 0 <= value <= 1:
+        raise typer.BadParameter("a confidence is a number from 0 to 1.")
+    return value
+
+
+Model = Annotated[
+    str, typer.Option("--model", metavar="NAME|FILE", help="A bundled model's name, or a model file.")
+]
+MinHeight = Annotated[
+    float | None,
+    typer.Option(
+        "--min-height",
+        metavar="PX",
+        callback=_height,
+        help="The shortest person to look for. Larger is much faster.",
+        show_default="50, or 1/20 of the image's height",
+    ),
+]
+MaxHeight = Annotated[
+    float | None,
+    typer.Option(
+        "--max-height",
+        metavar="PX",
+        callback=_height,
+        help="The tallest person to look for.",
+        show_default="the image's height",
+    ),
+]
+Threshold = Annotated[
+    float,
+    typer.Option("--threshold", metavar="P", callback=_confidence, help="The least confidence, from 0 to 1."),
+]
+Threads = Annotated[
+    int | None,
+    typer.Option("--threads", metavar="N", min=1, help="Threads to work on.", show_default="one a core"),
+]

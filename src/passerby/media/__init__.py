@@ -1,0 +1,1 @@
+"""Photos and video: finding, reading, drawing and writing them."""

@@ -1,0 +1,46 @@
+"""Handing one file, and no other, to FFmpeg."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from passerby.errors import InputError
+from passerby.media.files import check_size, open_file
+
+_TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
+"""FFmpeg renders text files as video."""
+
+
+@contextmanager
+def open_container(path: Path) -> Iterator[InputContainer]:
+    """FFmpeg gets an open file and no protocols, so a playlist in disguise cannot make it open anything."""
+    with open_file(path) as file:
+        try:
+            container = av.open(
+                file, "r", container_options={"protocol_whitelist": "none"}, metadata_errors="replace"
+            )
+        except (av.FFmpegError, OSError) as error:
+            raise InputError(
+                f"{path}: not a video or photo, or damaged or cut short ({error.strerror})."
+            ) from error
+        with container:
+            if container.format.name in _TEXT_FORMATS:
+                raise InputError(f"{path}: not a video or photo.")
+            yield container
+
+
+def main_stream(container: InputContainer, path: Path) -> VideoStream:
+    """The first video stream that is not cover art."""
+    for stream in container.streams.video:
+        if stream.disposition & Disposition.attached_pic:
+            continue
+        if stream.codec_context is None:
+            raise InputError(f"{path}: FFmpeg has no decoder for this video. Convert it to H.264.")
+        check_size(path, stream.codec_context.width, stream.codec_context.height)
+        return stream
+    raise InputError(f"{path}: has no video in it.")

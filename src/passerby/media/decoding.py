@@ -1,0 +1,137 @@
+"""Decoding video with PyAV: pixels, timestamps, and noticing what is missing."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+from av.video.stream import VideoStream
+
+from passerby.arrays import Pixels
+from passerby.errors import InputError
+from passerby.media.container import main_stream, open_container
+from passerby.media.files import MAX_PIXELS
+from passerby.media.orientation import Orientation, from_display_matrix
+
+_FALLBACK_RATE = 25
+_RESTART_SECONDS = 0.5
+"""A longer step back in time is a new clock, as where two recordings were joined."""
+_STATE_THEIR_LENGTH = {"mov", "matroska", "flv", "asf"}
+"""For other formats FFmpeg estimates the duration from what is there."""
+
+
+def decode(path: Path) -> Iterator[tuple[Pixels, float]]:
+    """Each frame's upright pixels and time."""
+    with open_container(path) as container:
+        stream = main_stream(container, path)
+        decoder, clock = _Decoder(container, stream), _Clock(stream)
+        to_rgb = VideoReformatter()  # one for all frames: setting it up costs more than converting
+        orientation = None
+        for frame in decoder.frames():
+            if orientation is None:
+                matrix = frame.side_data.get("DISPLAYMATRIX")
+                orientation = Orientation() if matrix is None else from_display_matrix(bytes(matrix))
+            pixels = to_rgb.reformat(frame, format="rgb24").to_ndarray()
+            yield orientation.apply(pixels), clock.time_of(frame)  # type: ignore[arg-type]
+        if fault := decoder.fault():
+            raise InputError(f"{path}: {fault}.")
+
+
+def stated_frames(path: Path) -> int | None:
+    with open_container(path) as container:
+        stream = main_stream(container, path)
+        return stream.frames or round((container.duration or 0) / av.time_base / _interval(stream)) or None
+
+
+def _interval(stream: VideoStream) -> float:
+    """The usual seconds from one frame to the next."""
+    return float(1 / (stream.guessed_rate or stream.average_rate or _FALLBACK_RATE))
+
+
+class _Clock:
+    """Turns a stream's timestamps, which may be missing, offset or out of order, into seconds from 0."""
+
+    def __init__(self, stream: VideoStream) -> None:
+        self._unit = float(stream.time_base or 0)
+        self._interval = _interval(stream)
+        # AVI stores only the order of decoding, so FFmpeg's presentation times are shuffled by B-frames.
+        self._by_decoding = stream.container.format.name == "avi"
+        self._origin: float | None = None
+        self._last: float | None = None
+
+    def time_of(self, frame: av.VideoFrame) -> float:
+        stamp = frame.dts if self._by_decoding or frame.pts is None else frame.pts
+        time = 0.0 if self._last is None else self._last + self._interval
+        if stamp is not None:
+            seconds, last = stamp * self._unit, self._last or 0.0
+            if self._origin is None or seconds - self._origin < last - _RESTART_SECONDS:
+                self._origin = seconds - time
+            time = max(seconds - self._origin, last)
+        self._last = time
+        return round(time, 6)
+
+
+class _Decoder:
+    """Decodes past damage, and keeps what is needed to say afterwards whether the file was whole."""
+
+    def __init__(self, container: InputContainer, stream: VideoStream) -> None:
+        self._container, self._stream = container, stream
+        self._count = 0
+        self._damaged = False
+        self._reached = 0.0
+        # Threads are spent on whole frames instead, and threaded decoders drop frames next to damage.
+        stream.codec_context.thread_count = 1
+        stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+
+    def frames(self) -> Iterator[av.VideoFrame]:
+        for packet in self._packets():
+            try:
+                frames = self._stream.codec_context.decode(packet)
+            except av.FFmpegError:
+                self._damaged |= self._count > 0  # a recording may well start between two key frames
+                continue
+            for frame in frames:
+                self._damaged |= frame.is_corrupt
+                self._count += 1
+                yield frame
+
+    def fault(self) -> str | None:
+        """What was wrong with the file, once `frames` has ended."""
+        if self._count == 0:
+            return "no frame can be decoded; the file is damaged or not a video"
+        stated = self._stated_end()
+        if self._reached < stated - max(2.5 * _interval(self._stream), 0.25):
+            return (
+                f"the video is truncated at {self._reached:.1f} of {stated:.1f} s; read {self._count} frames"
+            )
+        if self._damaged:
+            return f"the video is damaged or truncated; read {self._count} frames"
+        return None
+
+    def _packets(self) -> Iterator["av.Packet[VideoStream] | None"]:
+        """The video's packets, then None, which flushes the decoder."""
+        try:
+            for packet in self._container.demux():  # of all streams, as the sound may outlast the picture
+                stamp = packet.dts if packet.pts is None else packet.pts
+                if stamp is not None and packet.time_base:
+                    end = float((stamp + (packet.duration or 0)) * packet.time_base)
+                    self._reached = max(self._reached, end)
+                if packet.size and packet.stream.index == self._stream.index:
+                    self._damaged |= packet.is_corrupt
+                    yield packet
+        except (av.FFmpegError, OSError):
+            self._damaged = True
+        except IndexError:  # PyAV trips while flushing a stream that appeared mid-file, after the last packet
+            pass
+        yield None
+
+    def _stated_end(self) -> float:
+        """Where the header says that the file ends, in seconds; 0 if it does not say."""
+        container, stream = self._container, self._stream
+        name = container.format.name.split(",")[0]
+        if name == "avi":
+            return float(stream.frames * (stream.time_base or 0))
+        if name in _STATE_THEIR_LENGTH and container.duration:
+            return (container.duration + min(container.start_time or 0, 0)) / av.time_base
+        return 0.0

@@ -1,0 +1,42 @@
+"""Reading a video one frame at a time."""
+
+import os
+from collections.abc import Generator
+from dataclasses import dataclass
+from pathlib import Path
+
+from passerby.arrays import Pixels
+
+_SUFFIXES = (
+    ".mp4 .m4v .mov .qt .3gp .3g2 .mkv .webm .avi .divx .wmv .asf .flv .f4v .ogv .mxf .dv .nut .y4m .ivf "
+    ".mpg .mpeg .m2v .vob .ts .mts .m2ts .h264 .264 .h265 .265 .hevc .mjpg .mjpeg .dav"
+)
+VIDEO_SUFFIXES = frozenset(_SUFFIXES.split())
+"""In lower case. They pick videos out of a folder; `read_video` takes a file of any name."""
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    pixels: Pixels
+    index: int
+    """Counted from 0."""
+    time: float | None
+    """Seconds since the first frame, never decreasing. Every frame of a video has one; a photo has none."""
+
+
+def read_video(path: str | os.PathLike[str]) -> Generator[Frame, None, None]:
+    """The upright frames, in constant memory.
+
+    A file that is cut short or damaged yields every frame it has, and then raises InputError.
+    """
+    from passerby.media.decoding import decode  # PyAV is slow to import, and photos do without it
+
+    for index, (pixels, time) in enumerate(decode(Path(path))):
+        yield Frame(pixels, index, time)
+
+
+def count_frames(path: Path) -> int | None:
+    """The number of frames by the header, which may be wrong: good for a progress bar."""
+    from passerby.media.decoding import stated_frames
+
+    return stated_frames(path)
