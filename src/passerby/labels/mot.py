@@ -1,0 +1,134 @@
+"""MOTChallenge sequences: gt/gt.txt beside a folder of frames or a video."""
+
+import configparser
+import math
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from passerby.errors import InputError
+from passerby.labels.dataset import Sample
+from passerby.labels.draft import Draft, Entry, Label
+from passerby.labels.folder import is_image
+from passerby.labels.notes import some
+from passerby.labels.text import number, read_lines, read_text
+from passerby.media.video import VIDEO_SUFFIXES, read_video
+
+MIN_VISIBILITY = 0.65
+"""A pedestrian who shows less than this is an ignore region, as in the Caltech benchmark."""
+
+_PEDESTRIAN = 1
+_LOOKALIKES = (2, 7, 8, 12)
+"""MOT16's person on a vehicle, static person, distractor and reflection."""
+
+
+def read_mot(draft: Draft) -> bool:
+    """Fill the draft and return True, if the folder holds one or more MOT sequences."""
+    files = [path for path in draft.folder.label_files(".txt") if path.name.lower() == "gt.txt"]
+    for path in draft.files_of_split(files):
+        _read_sequence(path, draft)
+    draft.only_people = bool(files) and not draft.classes
+    return bool(files)
+
+
+def mot_fields(line: str) -> list[float]:
+    """The numbers in one row of a MOT file, with NaN for what is not a number."""
+    return [number(field) for field in re.split(r"\s*[,;]\s*|\s+", line.rstrip(",;"))]
+
+
+def _read_sequence(path: Path, draft: Draft) -> None:
+    home = path.parent.parent if path.parent.name.lower() == "gt" else path.parent
+    labels = _read_labels(path, draft)
+    frames, size = _frames(home, draft)
+    if draft.split == "train" and labels:
+        # A clip that was labelled only in part looks the same as one whose ends are empty.
+        first, last = min(labels), max(labels)
+        for sample in frames:
+            if not first <= sample.frame <= last:
+                draft.notes.count(
+                    "Frames skipped, before the first label or after the last",
+                    f"{sample.source} frame {sample.frame + 1}",
+                )
+        frames = [sample for sample in frames if first <= sample.frame <= last]
+    draft.entries += [Entry(sample, labels.pop(sample.frame, []), known_size=size) for sample in frames]
+    draft.missing += [f"frame {frame + 1} of {draft.folder.name(path)}" for frame in sorted(labels)]
+
+
+def _read_labels(path: Path, draft: Draft) -> dict[int, list[Label]]:
+    """The labels of each frame, both counted from 0 where the file counts from 1."""
+    names_file = path.with_name("labels.txt")  # CVAT numbers its classes in its own way, and lists them here
+    names = [line for _, line in read_lines(names_file)] if names_file.is_file() else []
+    classes = {str(index): name for index, name in enumerate(names, start=1)}
+    draft.classes.update(classes)
+    labels = defaultdict(list)
+    for line_number, line in read_lines(path):
+        fields = mot_fields(line)
+        if line.startswith("#") or all(map(math.isnan, fields)):  # a comment or a heading
+            continue
+        if not (fields[0].is_integer() and fields[0] >= 1):
+            raise InputError(
+                f"{path}: line {line_number} does not start with a frame number counted from 1. "
+                "Rows are frame, id, left, top, width, height."
+            )
+        left, top, width, height, considered = [*fields, *[math.nan] * 6][2:7]
+        # Ten columns are MOT15's, whose last three are a position on the ground.
+        kind, visibility = fields[7:] if len(fields) == 9 else (-1, -1)
+        name: str | None = "person"
+        ignore = considered == 0 or 0 <= visibility < MIN_VISIBILITY
+        if classes and kind > 0:
+            name = classes.get(f"{kind:g}")
+        elif kind in _LOOKALIKES:
+            ignore = True
+        elif kind > _PEDESTRIAN:
+            labels.setdefault(int(fields[0]) - 1, [])
+            continue
+        box = (left - 1, top - 1, left - 1 + width, top - 1 + height)
+        origin = f"{draft.folder.name(path)} line {line_number}"
+        labels[int(fields[0]) - 1].append(Label(name, box, origin, ignore))
+    return labels
+
+
+def _frames(home: Path, draft: Draft) -> tuple[list[Sample], tuple[int, int] | None]:
+    """A sample for every frame, and the frames' size if they are in a video."""
+    folder = home / _frame_folder(home)
+    images = [path for path in draft.folder.files if path.parent == folder and is_image(path)]
+    if images:
+        source = draft.folder.name(folder)
+        numbers = [int(path.stem) for path in images if path.stem.isdecimal()]
+        if len(numbers) == len(images) and numbers[-1] - numbers[0] >= len(numbers):
+            gaps = sorted(set(range(numbers[0], min(numbers[-1], numbers[0] + 100_000))) - set(numbers))
+            raise InputError(
+                f"{folder}: frames are missing ({some([str(gap) for gap in gaps])}), so the labels "
+                "would fall on the wrong ones. Put them back."
+            )
+        return [Sample(path, source, index, sequence=folder) for index, path in enumerate(images)], None
+    videos = [
+        path for path in draft.folder.files if path.parent == home and path.suffix.lower() in VIDEO_SUFFIXES
+    ]
+    videos = [path for path in videos if path.stem in ("video", home.name)] or videos
+    if len(videos) != 1:
+        found = some([path.name for path in videos]) or "neither"
+        raise InputError(
+            f"{home}: MOT labels need a folder {folder.name} or one video beside them; found {found}."
+        )
+    count, size = _measure(videos[0])
+    source = draft.folder.name(videos[0])
+    return [Sample(videos[0], source, index, sequence=videos[0]) for index in range(count)], size
+
+
+def _measure(video: Path) -> tuple[int, tuple[int, int]]:
+    """The number of frames and their size. Headers misstate the number, so the video is decoded."""
+    count, size = 0, (0, 0)
+    for frame in read_video(video):
+        count, size = count + 1, (frame.pixels.shape[1], frame.pixels.shape[0])
+    return count, size
+
+
+def _frame_folder(home: Path) -> str:
+    info = home / "seqinfo.ini"
+    settings = configparser.ConfigParser(interpolation=None, strict=False)
+    try:
+        settings.read_string(read_text(info) if info.is_file() else "")
+    except configparser.Error as error:
+        raise InputError(f"{info}: not a valid settings file. Repair or remove it.") from error
+    return settings.get("Sequence", "imDir", fallback="img1")

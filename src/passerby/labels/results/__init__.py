@@ -1,0 +1,69 @@
+"""Saving and reading detections, in the format that a file's extension names."""
+
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from passerby.errors import InputError, UsageError
+from passerby.labels.results.coco import CocoWriter, read_coco
+from passerby.labels.results.jsonl import JsonLinesWriter, read_json_lines
+from passerby.labels.results.mot import MotWriter, read_mot
+from passerby.labels.results.result import Result, Writer, as_saved
+from passerby.labels.results.table import CsvWriter, read_csv
+
+__all__ = ["Result", "Writer", "as_saved", "check_format", "open_results", "read_results"]
+
+_WRITERS: dict[str, type[Writer]] = {
+    ".jsonl": JsonLinesWriter,
+    ".csv": CsvWriter,
+    ".json": CocoWriter,
+    ".txt": MotWriter,
+}
+
+
+def _extension(path: Path) -> str:
+    if path.suffix.lower() not in _WRITERS:
+        raise UsageError(
+            f"{path}: the extension names no result format. "
+            "Use .jsonl (JSON Lines), .csv, .json (COCO results) or .txt (MOT)."
+        )
+    return path.suffix.lower()
+
+
+def check_format(path: Path | None, sequences: int) -> None:
+    """Raise UsageError unless the file can hold this many sequences. A photo counts as a sequence."""
+    if path is not None and _extension(path) == ".txt" and sequences != 1:
+        raise UsageError(
+            f"{path}: a MOT file has no file names, so it holds exactly one video or sequence. "
+            "Use .jsonl, .csv or .json for these inputs."
+        )
+
+
+@contextmanager
+def open_results(path: Path | None) -> Iterator[Writer]:
+    """A writer of results; None is JSON Lines on standard output. The file is valid after every write."""
+    if path is None:
+        yield JsonLinesWriter(sys.stdout)
+        return
+    writer = _WRITERS[_extension(path)]
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
+    except OSError as error:
+        raise UsageError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from error
+    with file:
+        yield writer(file)
+
+
+def read_results(path: Path, person_ids: Collection[str] = ()) -> list[Result]:
+    """The results in a file. Only JSON Lines records the frames with nobody in them.
+
+    `person_ids` are the categories to keep from COCO results that have several; by default COCO's own.
+    """
+    extension = _extension(path)
+    if not path.is_file():
+        raise InputError(f"{path}: no such file.")
+    if extension == ".json":
+        return read_coco(path, person_ids or ["1"])
+    return {".jsonl": read_json_lines, ".csv": read_csv, ".txt": read_mot}[extension](path)

@@ -1,0 +1,84 @@
+"""COCO results: one JSON list with an entry a person."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, TextIO
+
+from passerby.errors import InputError
+from passerby.labels.notes import some
+from passerby.labels.results.result import (
+    BOX_DECIMALS,
+    Key,
+    Result,
+    Writer,
+    as_saved,
+    corners,
+    detection_row,
+    parsing,
+    result_from,
+)
+from passerby.labels.text import read_json
+
+_PERSON = 1
+_END = "\n]\n"
+
+
+class CocoWriter(Writer):
+    """Entries also get their source and frame: an image_id means nothing without a label file."""
+
+    def __init__(self, file: TextIO) -> None:
+        super().__init__(file)
+        self._images = 0
+        self._separator = "\n"
+        self._put("[" + _END)
+
+    def write(self, result: Result) -> None:
+        self._images += 1
+        people = as_saved(result.people)
+        boxes = people.xywh.round(BOX_DECIMALS).tolist()
+        image_id = self._images if result.image_id is None else result.image_id
+        where = {"source": result.source, "frame": result.frame, "time": result.time}
+        entries = [
+            json.dumps({"image_id": image_id, "category_id": _PERSON, "bbox": box, "score": score, **where})
+            for box, score in zip(boxes, people.confidence.tolist(), strict=True)
+        ]
+        if entries:
+            # Writing over the closing bracket keeps the file valid even if the process is killed.
+            self._file.seek(self._file.tell() - len(_END))
+            self._put(self._separator + ",\n".join(entries) + _END)
+            self._separator = ",\n"
+
+
+def read_coco(path: Path, person_ids: Collection[str]) -> list[Result]:
+    entries = read_json(path)
+    if not isinstance(entries, list):
+        raise InputError(f"{path}: COCO results are a list of detections. Is this a label file?")
+    found = []
+    for number, entry in enumerate(entries, start=1):
+        with parsing(path, f"entry {number}", "image_id, bbox and score"):
+            row = detection_row(corners(*map(float, entry["bbox"])), entry["score"])
+            found.append((str(entry.get("category_id")), _key(entry), row))
+    categories = {category for category, _, _ in found}
+    wanted = categories & set(person_ids) if len(categories) > 1 else categories
+    if categories and not wanted:
+        raise InputError(
+            f"{path}: has the categories {some(sorted(categories))}, but a person is "
+            f"{some(list(person_ids))}. Keep only the people in it."
+        )
+    rows = defaultdict(list)
+    for category, key, row in found:
+        if category in wanted:
+            rows[key].append(row)
+    return [result_from(key, own) for key, own in rows.items()]
+
+
+def _key(entry: Any) -> Key:
+    image_id, time = str(entry["image_id"]), entry.get("time")
+    return Key(
+        str(entry.get("source") or entry.get("file_name") or ("" if image_id.isdecimal() else image_id)),
+        int(entry.get("frame") or 0),
+        None if time is None else float(time),
+        int(image_id) if image_id.isdecimal() else None,
+    )

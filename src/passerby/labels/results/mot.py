@@ -1,0 +1,52 @@
+"""MOTChallenge results: one row a person, for one sequence, with frames and pixels counted from 1."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import TextIO
+
+from passerby.errors import UsageError
+from passerby.labels.mot import mot_fields
+from passerby.labels.results.result import (
+    Key,
+    Result,
+    Writer,
+    as_saved,
+    corners,
+    detection_row,
+    parsing,
+    result_from,
+)
+from passerby.labels.text import read_lines
+
+
+class MotWriter(Writer):
+    def __init__(self, file: TextIO) -> None:
+        super().__init__(file)
+        self._source: str | None = None
+
+    def write(self, result: Result) -> None:
+        if self._source not in (None, result.source):
+            raise UsageError(
+                f"{self._file.name}: a MOT file holds one sequence, so {result.source} cannot follow "
+                f"{self._source}. Use .jsonl, .csv or .json."
+            )
+        self._source = result.source
+        people = as_saved(result.people)
+        rows = [
+            f"{result.frame + 1},-1,{x + 1:.2f},{y + 1:.2f},{width:.2f},{height:.2f},{score!r},-1,-1,-1\n"
+            for (x, y, width, height), score in zip(
+                people.xywh.tolist(), people.confidence.tolist(), strict=True
+            )
+        ]
+        self._put("".join(rows))
+
+
+def read_mot(path: Path) -> list[Result]:
+    rows = defaultdict(list)
+    for number, line in read_lines(path):
+        with parsing(path, f"line {number}", "frame, id, left, top, width, height, confidence"):
+            frame, _, left, top, width, height, confidence = mot_fields(line)[:7]
+            if frame < 1:
+                raise ValueError("frames count from 1")
+            rows[int(frame) - 1].append(detection_row(corners(left - 1, top - 1, width, height), confidence))
+    return [result_from(Key("", frame), rows[frame]) for frame in sorted(rows)]
