@@ -60,7 +60,7 @@ def _read_labels(path: Path, draft: Draft) -> dict[int, list[Label]]:
     names = [line for _, line in read_lines(names_file)] if names_file.is_file() else []
     classes = {str(index): name for index, name in enumerate(names, start=1)}
     draft.classes.update(classes)
-    labels = defaultdict(list)
+    labels: dict[int, list[Label]] = defaultdict(list)
     for line_number, line in read_lines(path):
         fields = mot_fields(line)
         if line.startswith("#") or all(map(math.isnan, fields)):  # a comment or a heading
