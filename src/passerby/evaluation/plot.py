@@ -7,6 +7,8 @@ import numpy as np
 
 from passerby.errors import UsageError
 from passerby.evaluation.metrics import LAMR_FPPI, Curve
+from passerby.labels.folder import is_image
+from passerby.labels.text import read_text
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
@@ -21,6 +23,13 @@ def check_plot_path(path: Path) -> None:
         raise UsageError(f"{path}: a plot is saved as one of {', '.join(PLOT_SUFFIXES)}.")
     if path.is_dir() or any(parent.is_file() for parent in path.parents):
         raise UsageError(f"{path}: is not a place for a file. Choose another.")
+
+
+def is_plot(path: Path) -> bool:
+    """Whether an existing file may be an earlier plot, and is surely not a photo."""
+    if not is_image(path):
+        return True
+    return "Matplotlib" in read_text(path, limit=1024)  # it signs its PNG files
 
 
 def plot_curves(curves: Mapping[str, Curve], path: Path, title: str = "") -> None:
