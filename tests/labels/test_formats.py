@@ -124,6 +124,11 @@ def test_yolo_splits_follow_data_yaml(tmp_path, settings):
         assert sources(given, split="test") == ["two/images/c.jpg"]
 
 
+def test_one_yolo_split_named_by_its_folder(tmp_path):
+    yolo(tmp_path, images="images/val", labels="labels/val", train="images/train", val="images/val")
+    assert people_of(load_dataset(tmp_path / "images/val")) == PEOPLE
+
+
 def test_yolo_split_that_is_not_there(tmp_path):
     yolo(tmp_path, train="train/images", val="images")
     with pytest.raises(InputError, match="lists train/images"):

@@ -7,7 +7,7 @@ import pytest
 from passerby.boxes import Detections, as_boxes, from_xywh
 from passerby.errors import InputError, UsageError
 from passerby.labels.results import Result, as_saved, check_format, open_results, read_results
-from tests.labels.exports import put
+from tests.labels.exports import coco, put
 
 EXTENSIONS = [".jsonl", ".csv", ".json", ".txt"]
 PERSON = Detections(as_boxes([10, 20, 51, 120]), np.array([0.75]))
@@ -91,6 +91,19 @@ def test_formats_are_checked_up_front(tmp_path):
     with pytest.raises(UsageError, match="cannot be written"):
         save(put(tmp_path / "file", "") / "out.csv", [])
     assert not (tmp_path / "out.xlsx").exists()
+
+
+@pytest.mark.parametrize(
+    ("file", "images", "prefix"),
+    [("annotations.json", "pos", "pos/"), ("annotations/instances_val.json", "images/val", "")],
+)
+def test_coco_results_take_their_ids_from_the_labels_beside_the_images(tmp_path, file, images, prefix):
+    coco(tmp_path, file=file, images=images, prefix=prefix)
+    if not prefix:
+        coco(tmp_path, {"b": []}, "annotations/instances_train.json", "images/train", "")
+    names = ["new.jpg", "b.jpg", "a 1.jpg", "v.mp4", "v.mp4"]
+    path = save(tmp_path / "out.json", [Result(f"{tmp_path}/{images}/{n}", 0, None, PERSON) for n in names])
+    assert [entry["image_id"] for entry in json.loads(path.read_text())] == [71, 69, 70, 72, 73]
 
 
 def test_other_detectors_coco_results_keep_only_people(tmp_path):

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,7 @@ _SECTION = re.compile(r'"(images|annotations|categories)"\s*:\s*\[')
 
 def read_coco(draft: Draft) -> bool:
     """Fill the draft and return True, if the folder holds COCO labels."""
-    files = [path for path in draft.folder.label_files(".json") if _looks_like_coco(path)]
-    # COCO ships captions and keypoints for the same images beside the boxes.
-    files = [path for path in files if path.name.startswith("instances")] or files
+    files = coco_files(draft.folder.label_files(".json"))
     for path in draft.files_of_split(files):
         content = read_json(path)
         try:
@@ -26,6 +25,13 @@ def read_coco(draft: Draft) -> bool:
             cause = f"{error} is missing" if isinstance(error, KeyError) else "a part has the wrong type"
             raise InputError(f"{path}: not a whole COCO label file ({cause}). Export it again.") from error
     return bool(files)
+
+
+def coco_files(files: Sequence[Path]) -> list[Path]:
+    """Those of the JSON files that hold COCO boxes."""
+    found = list(filter(_looks_like_coco, files))
+    # COCO ships captions and keypoints for the same images beside the boxes.
+    return [path for path in found if path.name.startswith("instances")] or found
 
 
 def _looks_like_coco(path: Path) -> bool:

@@ -30,7 +30,7 @@ def read_yolo(draft: Draft) -> bool:
     images = _listed_images(settings_file, settings, draft) if settings_file else None
     finder = _LabelFinder()
     if images is None:
-        images = [path for path in folder.images if finder.place(path).is_relative_to(folder.within)]
+        images = folder.images
         if not any(map(finder.find, images)):
             return False
         images = draft.files_of_split(images)
@@ -58,9 +58,6 @@ class _LabelFinder:
 
     def __init__(self) -> None:
         self._listings: dict[Path, dict[tuple[str, ...], Path]] = {}
-
-    def place(self, image: Path) -> Path:
-        return self.find(image) or self._folders(image)[0] / image.name
 
     def find(self, image: Path) -> Path | None:
         found = (self._listing(folder).get(folded(image.stem)) for folder in self._folders(image))
@@ -99,9 +96,12 @@ def _settings_file(files: Sequence[Path]) -> Path | None:
 
 
 def _settings_above(root: Path) -> dict[str, Any]:
-    """The data.yaml that names the classes, when only one split's folder was given."""
-    path = root.parent / "data.yaml"
-    return _read_settings(path) if split_of(root.name) and path.is_file() else {}
+    """The data.yaml that names the classes, when only a part such as valid/ or images/val/ was given."""
+    while split_of(root.name) or root.name.lower() == "images":
+        root = root.parent
+        if (path := root / "data.yaml").is_file():
+            return _read_settings(path)
+    return {}
 
 
 def _read_settings(path: Path) -> dict[str, Any]:

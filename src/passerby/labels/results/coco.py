@@ -8,6 +8,7 @@ from typing import Any, TextIO
 
 from passerby.errors import InputError
 from passerby.labels.notes import some
+from passerby.labels.results.image_ids import ImageIds
 from passerby.labels.results.result import (
     BOX_DECIMALS,
     Key,
@@ -30,15 +31,14 @@ class CocoWriter(Writer):
 
     def __init__(self, file: TextIO) -> None:
         super().__init__(file)
-        self._images = 0
+        self._ids = ImageIds()
         self._separator = "\n"
         self._put("[" + _END)
 
     def write(self, result: Result) -> None:
-        self._images += 1
         people = as_saved(result.people)
         boxes = people.xywh.round(BOX_DECIMALS).tolist()
-        image_id = self._images if result.image_id is None else result.image_id
+        image_id = self._ids.next(result.source) if result.image_id is None else result.image_id
         where = {"source": result.source, "frame": result.frame, "time": result.time}
         entries = [
             json.dumps({"image_id": image_id, "category_id": _PERSON, "bbox": box, "score": score, **where})
