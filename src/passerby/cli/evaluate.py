@@ -1,0 +1,173 @@
+"""`passerby evaluate`: score models and saved detections against labels."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import passerby
+from passerby.cli.console import counted, progress, say
+from passerby.cli.options import MaxHeight, MinHeight, Threads, Threshold
+from passerby.errors import InputError, UsageError
+
+if TYPE_CHECKING:
+    from passerby.arrays import Pixels
+    from passerby.boxes import Detections
+    from passerby.evaluation import Curve, Protocol
+    from passerby.evaluation.running import FindsPeople
+    from passerby.labels import Dataset
+
+_LIKELY_CUT = 0.25
+"""A detector's whole list of candidates reaches well below this confidence."""
+
+
+def evaluate(
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="A labelled data set's folder or label file.")],
+    models: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--model",
+            metavar="NAME|FILE",
+            help="A model to run. Repeat it to compare.",
+            show_default="default, unless --detections is given",
+        ),
+    ] = None,
+    saved: Annotated[
+        list[Path] | None,
+        typer.Option("--detections", metavar="FILE", help="Saved results to score. Repeat it to compare."),
+    ] = None,
+    json_output: Annotated[bool, typer.Option("--json", help="Print JSON in place of the table.")] = False,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the miss-rate curves as PNG, SVG or PDF.")
+    ] = None,
+    person_class: Annotated[
+        list[str] | None,
+        typer.Option("--class", metavar="NAME", help="A class that means a person. Repeat it for several."),
+    ] = None,
+    plain_iou: Annotated[
+        bool, typer.Option("--plain-iou", help="Match boxes as they are, whatever their width and height.")
+    ] = False,
+    min_height: MinHeight = None,
+    max_height: MaxHeight = None,
+    threshold: Threshold = 0.5,
+    threads: Threads = None,
+) -> None:
+    """Score models or saved detections against labels, side by side."""
+    from rich.console import Console
+
+    from passerby.evaluation.matching import PEDESTRIAN, PLAIN_IOU
+    from passerby.evaluation.metrics import curve
+    from passerby.evaluation.plot import check_plot_path, plot_curves
+    from passerby.evaluation.report import as_json, as_table
+    from passerby.labels import load_dataset
+
+    saved = saved or []
+    models = models or ([] if saved else ["default"])
+    protocol = PLAIN_IOU if plain_iou else PEDESTRIAN
+    if min_height and max_height and min_height > max_height:
+        raise UsageError(f"--min-height {min_height:g} is above --max-height {max_height:g}.")
+    if plot:
+        check_plot_path(plot)
+
+    # Whatever can fail does so before the first model runs.
+    dataset = load_dataset(data, person_class or (), split="test")
+    for note in dataset.notes:
+        say(f"{dataset.name}: {note}")
+    if plot:
+        _protect_inputs(
+            plot, data, [*saved, *map(Path, models), *{sample.path for sample in dataset.samples}]
+        )
+    _describe(dataset, protocol)
+    read = {str(path): _read(path, dataset, threshold) for path in dict.fromkeys(saved)}
+    detectors = {name: passerby.load(name) for name in dict.fromkeys(models)}
+
+    found = {
+        name: _run(name, each, dataset, min_height, max_height, threads) for name, each in detectors.items()
+    }
+    curves: dict[str, Curve] = {
+        name: curve(dataset.samples, detections, protocol) for name, detections in (found | read).items()
+    }
+    short_names = {Path(name).name: each for name, each in curves.items()}
+    shown = short_names if len(short_names) == len(curves) else curves
+    if json_output:
+        print(json.dumps(as_json(dataset.name, curves, threshold, protocol), indent=2))
+    else:
+        console = Console(highlight=False)
+        if not console.is_terminal:
+            console.width = 80 + max(map(len, shown))  # one line a detector, for grep and logs
+        console.print(as_table(shown, threshold))
+    if plot:
+        plot_curves(shown, plot, dataset.name)
+        say(f"The plot is in {plot}.")
+
+
+def _protect_inputs(plot: Path, data: Path, inputs: Sequence[Path]) -> None:
+    from passerby.evaluation.plot import is_plot
+
+    if not plot.exists():
+        return
+    folder = data if data.is_dir() else data.parent
+    # The photos of other splits, and those without labels, are the user's data too.
+    among_data = plot.resolve().is_relative_to(folder.resolve()) and not is_plot(plot)
+    if among_data or any(path.exists() and plot.samefile(path) for path in inputs):
+        raise UsageError(f"{plot}: the plot would overwrite an input. Choose another name.")
+
+
+def _describe(dataset: "Dataset", protocol: "Protocol") -> None:
+    """Say what will be scored; raise if that is nobody."""
+    from passerby.boxes import Detections
+    from passerby.evaluation import curve
+
+    counts = curve(dataset.samples, [Detections()] * len(dataset.samples), protocol)
+    short = sum(len(sample.people) for sample in dataset.samples) - counts.people
+    too_short = f"{short:,} under {protocol.min_person_height:g} px tall"
+    if not counts.people:
+        advice = f"it has only {too_short}. Use --plain-iou to count them." if short else "check --class."
+        raise InputError(f"{dataset.name}: has no labelled people to find; {advice}")
+    say(
+        f"{dataset.name}: {counted(counts.people, 'person', 'people')} in {counted(counts.frames, 'frame')}; "
+        f"the protocol ignored {counted(counts.ignored_labels, 'label')}{f' ({too_short})' if short else ''}."
+    )
+
+
+def _read(path: Path, dataset: "Dataset", threshold: float) -> list["Detections"]:
+    from passerby.evaluation.pairing import pair_results
+    from passerby.labels.results import read_results
+
+    detections, notes = pair_results(dataset.samples, read_results(path, dataset.person_ids), path)
+    scores = [float(score) for people in detections for score in people.confidence]
+    if not scores:
+        notes.append("It holds no detections for these images.")
+    elif min(scores) < 0 or max(scores) > 1:
+        notes.append(f"Its scores are not confidences from 0 to 1; threshold {threshold:g} applies as it is.")
+    elif min(scores) >= _LIKELY_CUT:
+        notes.append(
+            f"Its confidences end at {min(scores):.2f}. If a threshold cut them, LAMR and AP are "
+            "worse than the detector's own: save with --threshold 0."
+        )
+    for note in notes:
+        say(f"{path}: {note}")
+    return detections
+
+
+def _run(
+    name: str,
+    detector: "FindsPeople",
+    dataset: "Dataset",
+    min_height: float | None,
+    max_height: float | None,
+    threads: int | None,
+) -> list["Detections"]:
+    from passerby.batch.threads import ordered_map
+    from passerby.evaluation import detect_dataset
+
+    with progress() as bar:
+
+        def tracked(
+            detect: Callable[["Pixels"], "Detections"], images: Iterable["Pixels"]
+        ) -> Iterable["Detections"]:
+            return bar.track(ordered_map(detect, images, threads), len(dataset.samples), description=name)
+
+        return detect_dataset(detector, dataset.samples, min_height, max_height, tracked)
