@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -19,6 +20,9 @@ _RESTART_SECONDS = 0.5
 """A longer step back in time is a new clock, as where two recordings were joined."""
 _STATE_THEIR_LENGTH = {"mov", "matroska", "flv", "asf"}
 """For other formats FFmpeg estimates the duration from what is there."""
+_AVI_UNKNOWN_LENGTH = 2**30
+"""The number of frames in the header of an AVI that was written to a pipe."""
+_TRANSPORT_PACKET_BYTES = (188, 192, 204)
 
 
 def decode(path: Path) -> Iterator[tuple[Pixels, float]]:
@@ -77,6 +81,7 @@ class _Decoder:
 
     def __init__(self, container: InputContainer, stream: VideoStream) -> None:
         self._container, self._stream = container, stream
+        self._is_transport = container.format.name == "mpegts"
         self._count = 0
         self._damaged = False
         self._reached = 0.0
@@ -105,11 +110,12 @@ class _Decoder:
             return (
                 f"the video is truncated at {self._reached:.1f} of {stated:.1f} s; read {self._count} frames"
             )
-        if self._damaged:
+        ends_mid_packet = all(self._container.size % size for size in _TRANSPORT_PACKET_BYTES)
+        if self._damaged or (self._is_transport and ends_mid_packet):
             return f"the video is damaged or truncated; read {self._count} frames"
         return None
 
-    def _packets(self) -> Iterator["av.Packet[VideoStream] | None"]:
+    def _packets(self) -> Iterator["av.Packet[Any] | None"]:
         """The video's packets, then None, which flushes the decoder."""
         try:
             for packet in self._container.demux():  # of all streams, as the sound may outlast the picture
@@ -118,7 +124,8 @@ class _Decoder:
                     end = float((stamp + (packet.duration or 0)) * packet.time_base)
                     self._reached = max(self._reached, end)
                 if packet.size and packet.stream.index == self._stream.index:
-                    self._damaged |= packet.is_corrupt
+                    # MPEG-TS also flags the harmless seam where two files were joined.
+                    self._damaged |= packet.is_corrupt and not self._is_transport
                     yield packet
         except (av.FFmpegError, OSError):
             self._damaged = True
@@ -130,7 +137,7 @@ class _Decoder:
         """Where the header says that the file ends, in seconds; 0 if it does not say."""
         container, stream = self._container, self._stream
         name = container.format.name.split(",")[0]
-        if name == "avi":
+        if name == "avi" and stream.frames < _AVI_UNKNOWN_LENGTH:
             return float(stream.frames * (stream.time_base or 0))
         if name in _STATE_THEIR_LENGTH and container.duration:
             return (container.duration + min(container.start_time or 0, 0)) / av.time_base

@@ -1,0 +1,92 @@
+"""The kinds of input: a photo, a video, and a folder of numbered frames."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import ClassVar, TypeAlias
+
+from passerby.errors import InputError
+from passerby.media.images import read_image
+from passerby.media.video import Frame, count_frames, read_video
+
+LoadFrame: TypeAlias = Callable[[], Frame]
+"""Gives one frame, or raises InputError. It may be called later, on any thread."""
+
+
+@dataclass(frozen=True, eq=False)
+class Source(ABC):
+    path: Path
+    short_path: Path
+    """The path below the folder or pattern that led here. Drawings are named after it."""
+
+    is_sequence: ClassVar[bool] = True
+
+    @property
+    def name(self) -> str:
+        return str(self.path)
+
+    def files(self) -> Sequence[Path]:
+        """Every file that belongs to this input."""
+        return [self.path]
+
+    @abstractmethod
+    def frames(self) -> Iterator[LoadFrame]:
+        """The frames in order, with as much of the reading as possible left for later."""
+
+    @abstractmethod
+    def length(self) -> int | None:
+        """About how many frames there are, if that can be told cheaply."""
+
+
+class Photo(Source):
+    is_sequence = False
+
+    def frames(self) -> Iterator[LoadFrame]:
+        yield partial(_load, self.path, 0, None)
+
+    def length(self) -> int:
+        return 1
+
+
+class Video(Source):
+    def frames(self) -> Iterator[LoadFrame]:
+        for frame in read_video(self.path):
+            yield partial(Frame, frame.pixels, frame.index, frame.time)
+
+    def length(self) -> int | None:
+        try:
+            return count_frames(self.path)
+        except InputError:  # reported when its turn comes
+            return 0
+
+
+@dataclass(frozen=True, eq=False)
+class FrameFolder(Source):
+    """A MOTChallenge sequence."""
+
+    images: Sequence[Path]
+    rate: float | None
+    """Frames a second, if the sequence says."""
+
+    def files(self) -> Sequence[Path]:
+        return [*self.images, self.path / "seqinfo.ini", self.path / "gt" / "gt.txt"]
+
+    def frames(self) -> Iterator[LoadFrame]:
+        for index, image in zip(self._indices(), self.images, strict=True):
+            yield partial(_load, image, index, round(index / self.rate, 6) if self.rate else None)
+
+    def length(self) -> int:
+        return len(self.images)
+
+    def _indices(self) -> Sequence[int]:
+        """By the files' numbers, so that a missing file does not shift the frames after it."""
+        numbers = sorted({int(image.stem) for image in self.images if image.stem.isdecimal()})
+        if len(numbers) < len(self.images):
+            return range(len(self.images))
+        return [number - numbers[0] for number in numbers]
+
+
+def _load(path: Path, index: int, time: float | None) -> Frame:
+    return Frame(read_image(path), index, time)
