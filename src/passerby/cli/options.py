@@ -27,8 +27,8 @@ MinHeight = Annotated[
         "--min-height",
         metavar="PX",
         callback=_height,
-        help="The shortest person to look for. Larger is much faster.",
-        show_default="50, or 1/20 of the image's height",
+        help="The shortest person to look for. Larger is much faster. "
+        "[default: 50, or 1/20 of the image's height]",
     ),
 ]
 MaxHeight = Annotated[
@@ -37,8 +37,7 @@ MaxHeight = Annotated[
         "--max-height",
         metavar="PX",
         callback=_height,
-        help="The tallest person to look for.",
-        show_default="the image's height",
+        help="The tallest person to look for. [default: the image's height]",
     ),
 ]
 Threshold = Annotated[
@@ -47,5 +46,5 @@ Threshold = Annotated[
 ]
 Threads = Annotated[
     int | None,
-    typer.Option("--threads", metavar="N", min=1, help="Threads to work on.", show_default="one a core"),
+    typer.Option("--threads", metavar="N", min=1, help="Threads to work on, by default one a core."),
 ]

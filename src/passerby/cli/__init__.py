@@ -1,0 +1,75 @@
+"""The command line. Commands import NumPy and the like only when they run, which keeps --help quick."""
+
+import logging
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+from passerby.cli import demo, detect, evaluate
+from passerby.cli.console import say
+from passerby.errors import PasserbyError, UsageError
+
+# Without Rich's markup, help appears sooner and a file name with brackets in it is printed as it is.
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (demo.demo, detect.detect, evaluate.evaluate):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"passerby {version('passerby')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Find pedestrians in photos and video on an ordinary CPU. Start with: passerby demo"""
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+_MESSAGES = _Messages()
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit: with 0 if all was done, 1 if something failed, 2 for a wrong call."""
+    logger = logging.getLogger("passerby")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(_MESSAGES)
+    # Pillow remarks on files that it then reads well, or that get a line of our own.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    logging.getLogger("PIL").setLevel(logging.CRITICAL)
+    try:
+        app(arguments, prog_name="passerby")  # Typer itself ends quietly on Ctrl-C and on a closed pipe
+    except PasserbyError as error:
+        _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        _fail(f"{error.filename or 'Cannot read or write'}: {error.strerror or error}.", 1)
+    except MemoryError:
+        _fail("Out of memory. Close other programs, or use fewer --threads.", 1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    say(message)
+    sys.exit(status)

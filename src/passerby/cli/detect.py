@@ -1,0 +1,103 @@
+"""The `detect` command."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import passerby
+from passerby.cli.console import counted, progress, say
+from passerby.cli.options import MaxHeight, MinHeight, Model, Threads, Threshold
+from passerby.errors import UsageError
+
+if TYPE_CHECKING:
+    from passerby.batch.running import Summary
+    from passerby.batch.scanning import Settings
+    from passerby.labels.results import Result
+    from passerby.media.sources import Source
+
+
+def detect(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(metavar="INPUT", help="Photos, videos, folders, MOT sequences or quoted patterns."),
+    ],
+    model: Model = "default",
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Save the results as .jsonl, .csv, .json (COCO) or .txt (MOT). "
+            "[default: JSON Lines on standard output]",
+        ),
+    ] = None,
+    draw: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="Save copies with boxes: a file for one input, or a folder."),
+    ] = None,
+    min_height: MinHeight = None,
+    max_height: MaxHeight = None,
+    threshold: Threshold = 0.5,
+    threads: Threads = None,
+) -> None:
+    """Find the people in photos and videos."""
+    from passerby.batch.outputs import plan_outputs
+    from passerby.batch.scanning import Settings
+    from passerby.labels.results import open_results
+    from passerby.media.search import find_sources
+
+    if min_height and max_height and min_height > max_height:
+        raise UsageError(f"--min-height {min_height:g} is above --max-height {max_height:g}. Swap them.")
+    sources, errors = find_sources(inputs)
+    for error in errors:
+        say(str(error))
+    if not sources:
+        raise typer.Exit(1)
+    drawings = plan_outputs(sources, out, draw, also_read=[Path(model)])
+    detector = passerby.load(model)
+    settings = Settings(min_height, max_height, threshold, threads)
+    with open_results(out) as results:
+        # Results that scroll past on the terminal would tear the bar, and show progress themselves.
+        hidden = out is None and sys.stdout.isatty()
+        summary = run_with_progress(detector, sources, drawings, settings, results.write, hidden)
+    summary.failures += len(errors)
+    say(summary_line(summary))
+    if summary.failures:
+        raise typer.Exit(1)
+
+
+def run_with_progress(
+    detector: "passerby.Detector",
+    sources: Sequence["Source"],
+    drawings: Mapping["Source", Path],
+    settings: "Settings",
+    save: Callable[["Result"], None],
+    hidden: bool = False,
+) -> "Summary":
+    from passerby.batch.running import run
+
+    with progress(hidden) as bar:
+        lengths = [None] if bar.disable else [source.length() for source in sources]
+        total = None if None in lengths else sum(filter(None, lengths))
+        task = bar.add_task(sources[0].path.name, total=total)
+
+        def on_result(result: "Result") -> None:
+            save(result)
+            bar.update(task, advance=1, description=Path(result.source).name)
+
+        return run(detector, sources, drawings, settings, on_result, say)
+
+
+def summary_line(summary: "Summary") -> str:
+    parts = [counted(summary.frames, "frame"), counted(summary.people, "person", "people")]
+    if summary.frames:
+        parts.append(f"{summary.frames / summary.seconds:.1f} frames a second")
+        if summary.heights:
+            parts.append("searched heights {:.0f} to {:.0f} px".format(*summary.heights))
+        else:
+            parts.append("no height searched (too small for a person of the minimum height)")
+    if summary.failures:
+        parts.append(counted(summary.failures, "failure"))
+    return ", ".join(parts) + "."
