@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from passerby.cli import demo, detect, evaluate
+from passerby.cli import demo, detect, evaluate, models, train
 from passerby.cli.console import say
 from passerby.errors import PasserbyError, UsageError
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (demo.demo, detect.detect, evaluate.evaluate):
+for command in (demo.demo, detect.detect, train.train, evaluate.evaluate, models.models):
     app.command()(command)
 
 

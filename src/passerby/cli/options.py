@@ -48,3 +48,7 @@ Threads = Annotated[
     int | None,
     typer.Option("--threads", metavar="N", min=1, help="Threads to work on, by default one a core."),
 ]
+PersonClass = Annotated[
+    list[str] | None,
+    typer.Option("--class", metavar="NAME", help="A class that means a person. Repeat it for several."),
+]

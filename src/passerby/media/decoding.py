@@ -110,7 +110,7 @@ class _Decoder:
             return (
                 f"the video is truncated at {self._reached:.1f} of {stated:.1f} s; read {self._count} frames"
             )
-        ends_mid_packet = all(self._container.size % size for size in _TRANSPORT_PACKET_BYTES)
+        ends_mid_packet = all((self._container.size or 0) % size for size in _TRANSPORT_PACKET_BYTES)
         if self._damaged or (self._is_transport and ends_mid_packet):
             return f"the video is damaged or truncated; read {self._count} frames"
         return None
