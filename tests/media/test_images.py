@@ -93,6 +93,8 @@ def test_deep_colour_is_scaled_by_the_bits_in_use(tmp_path, photo, bits, codec, 
     path = tmp_path / f"a.{codec}"
     path.write_bytes(b"".join(map(bytes, [*encoder.encode(frame), *encoder.encode(None)])))
     assert np.array_equal(read_image(path), photo)
+    with pytest.raises(InputError, match="damaged"):
+        read_image(cut_short(path))
 
 
 def test_only_wholly_transparent_pixels_are_hidden(photo):

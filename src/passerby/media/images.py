@@ -48,8 +48,9 @@ def read_image(path: str | os.PathLike[str]) -> Pixels:
     with _opened(Path(path)) as (image, orientation):
         deep = _has_deep_colour(image)
         pixels = rgb_pixels(image)
-        # Pillow keeps the top 8 of 16 bits, which is next to nothing where only 10 to 14 are in use.
-        if deep and pixels.max() < 64:
+        # Pillow keeps the top 8 of 16 bits, which is next to nothing where only 10 to 14 are in use,
+        # and it scrambles 16-bit colours that are stored one plane after another.
+        if deep and (pixels.max() < 64 or image.getexif().get(ExifTags.Base.PlanarConfiguration) == 2):
             pixels = _read_deep_colour(Path(path))
         elif image.format == "TIFF":  # the one format that Pillow turns upright as it loads
             return pixels
@@ -165,11 +166,11 @@ def _orientation(image: Image.Image) -> Orientation:
 
 def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
     """Whether the file has 16 bits a colour. Only an image that is not yet loaded can tell."""
-    return (
-        image.format in ("PNG", "TIFF")
-        and image.mode in ("RGB", "RGBA")
-        and any(";16" in str(tile.args) for tile in image.tile)
-    )
+    if image.mode not in ("RGB", "RGBA"):
+        return False
+    if image.format == "TIFF":
+        return 16 in np.ravel(image.getexif().get(ExifTags.Base.BitsPerSample, 8))
+    return image.format == "PNG" and any(";16" in str(tile.args) for tile in image.tile)
 
 
 def _read_deep_colour(path: Path) -> Pixels:
@@ -177,8 +178,8 @@ def _read_deep_colour(path: Path) -> Pixels:
 
     from passerby.media.container import open_container
 
-    with open_container(path) as container:
-        try:
+    try:
+        with open_container(path) as container:
             return eight_bits(next(container.decode(video=0)).to_ndarray(format="rgb48le"))
-        except (av.FFmpegError, StopIteration) as error:
-            raise InputError(f"{path}: this kind of 16-bit image cannot be read. Save it as PNG.") from error
+    except (av.FFmpegError, InputError, StopIteration) as error:
+        raise InputError(f"{path}: this kind of 16-bit image cannot be read. Save it as PNG.") from error
