@@ -9,7 +9,7 @@ import typer
 
 import passerby
 from passerby.cli.console import counted, progress, say
-from passerby.cli.options import MaxHeight, MinHeight, Threads, Threshold
+from passerby.cli.options import MaxHeight, MinHeight, PersonClass, Threads, Threshold
 from passerby.errors import InputError, UsageError
 
 if TYPE_CHECKING:
@@ -42,10 +42,7 @@ def evaluate(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the miss-rate curves as PNG, SVG or PDF.")
     ] = None,
-    person_class: Annotated[
-        list[str] | None,
-        typer.Option("--class", metavar="NAME", help="A class that means a person. Repeat it for several."),
-    ] = None,
+    person_class: PersonClass = None,
     plain_iou: Annotated[
         bool, typer.Option("--plain-iou", help="Match boxes as they are, whatever their width and height.")
     ] = False,
