@@ -51,7 +51,7 @@ def read_image(path: str | os.PathLike[str]) -> Pixels:
         # Pillow keeps the top 8 of 16 bits, which is next to nothing where only 10 to 14 are in use,
         # and it scrambles 16-bit colours that are stored one plane after another.
         if deep and (pixels.max() < 64 or image.getexif().get(ExifTags.Base.PlanarConfiguration) == 2):
-            pixels = _read_deep_colour(Path(path))
+            pixels = _read_deep_colour(Path(path), image)
         elif image.format == "TIFF":  # the one format that Pillow turns upright as it loads
             return pixels
         return orientation.apply(pixels)
@@ -173,13 +173,16 @@ def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
     return image.format == "PNG" and any(";16" in str(tile.args) for tile in image.tile)
 
 
-def _read_deep_colour(path: Path) -> Pixels:
+def _read_deep_colour(path: Path, image: Image.Image) -> Pixels:
     import av
 
     from passerby.media.container import open_container
 
+    refusal = InputError(f"{path}: this kind of 16-bit image cannot be read. Save it as PNG.")
+    if ExifTags.Base.TileWidth in image.getexif():  # FFmpeg decodes tiles as black, without an error
+        raise refusal
     try:
         with open_container(path) as container:
             return eight_bits(next(container.decode(video=0)).to_ndarray(format="rgb48le"))
     except (av.FFmpegError, InputError, StopIteration) as error:
-        raise InputError(f"{path}: this kind of 16-bit image cannot be read. Save it as PNG.") from error
+        raise refusal from error
