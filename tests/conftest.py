@@ -1,7 +1,10 @@
+import json
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 
 @pytest.fixture(scope="session")
@@ -29,3 +32,31 @@ def clip_frames():
 def street(clip_frames):
     """One real frame with several people in it."""
     return clip_frames[0]
+
+
+@pytest.fixture(scope="session")
+def detector():
+    import passerby
+
+    return passerby.load()
+
+
+@pytest.fixture(scope="session")
+def labelled(tmp_path_factory, clip_frames, detector):
+    """A small COCO data set: frames of the clip, model-labelled by the default detector."""
+    folder = tmp_path_factory.mktemp("labelled")
+    images, annotations = [], []
+    for number, pixels in enumerate(clip_frames):
+        Image.fromarray(pixels).save(folder / f"{number}.jpg", quality=95)
+        images.append({"id": number, "file_name": f"{number}.jpg"})
+        people = detector.detect(pixels, min_height=60, threshold=0.2)
+        annotations += [{"image_id": number, "category_id": 1, "bbox": box} for box in people.xywh.tolist()]
+    content = {"images": images, "annotations": annotations, "categories": [{"id": 1, "name": "person"}]}
+    (folder / "annotations.json").write_text(json.dumps(content))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def planes(street):
+    """A 192x160 piece of the frame, as features take it."""
+    return np.ascontiguousarray(street[140:300, 430:622].transpose(2, 0, 1))

@@ -1,0 +1,63 @@
+"""What the benchmarks share: the data sets, options, timing and tables."""
+
+import argparse
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from passerby.arrays import Pixels
+from passerby.detection.bundled import MODELS
+from passerby.labels import load_dataset
+from passerby.labels.dataset import read_pixels
+
+MIN_HEIGHTS = {
+    "inria-test": 100,
+    "usc-a": 55,
+    "pets-s2l1": 55,
+    "pets-s3mf1": 55,
+    "tud-stadtmitte": 100,
+    "mot16-11": 55,
+}
+
+
+def options(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "--shared", type=Path, default=Path("../shared"), help="the folder that holds data/ and reference/"
+    )
+    return parser
+
+
+def with_models(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.add_argument("models", nargs="*", default=MODELS.names(), help="by default, all bundled models")
+    return parser
+
+
+def some_frames(shared: Path, name: str, count: int) -> list[Pixels]:
+    """Frames spread evenly over a data set."""
+    samples = load_dataset(shared / "data" / name).samples
+    return list(read_pixels(samples[:: len(samples) // count][:count]))
+
+
+def cpu_milliseconds(work: Callable[[Pixels], object], frames: Sequence[Pixels], repeats: int = 3) -> float:
+    """CPU time a frame on one thread: the median of several passes, after a warm-up."""
+    with threadpool_limits(1):
+        work(frames[0])
+        passes = []
+        for _ in range(repeats):
+            started = time.process_time()
+            for pixels in frames:
+                work(pixels)
+            passes.append(time.process_time() - started)
+    return 1000 * float(np.median(passes)) / len(frames)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a Markdown table, each row as soon as it is ready."""
+    print("\n| " + " | ".join(header) + " |\n" + "| --- " * len(header) + "|")
+    for row in rows:
+        cells = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print("| " + " | ".join(cells) + " |", flush=True)

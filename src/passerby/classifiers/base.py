@@ -1,0 +1,84 @@
+"""What every classifier provides, and the loop that feeds it ever harder negatives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import numpy as np
+from pydantic import Field
+
+from passerby.arrays import Array, Floats
+from passerby.parts import Part
+from passerby.stored import Stored
+from passerby.windows import Windows
+
+
+class Scorer(ABC):
+    """A trained classifier."""
+
+    @abstractmethod
+    def score(self, windows: Windows) -> Floats:
+        """One float32 a window, higher for a person; minus infinity for one that was rejected early."""
+
+    @abstractmethod
+    def arrays(self) -> dict[str, Array]:
+        """All that was learned, for `Classifier.restore`."""
+
+
+class Negatives(Protocol):
+    def __call__(self, count: int, fooling: Scorer | None = None, above: float = 0.0) -> Array:
+        """Up to `count` vectors of background: any, or those that `fooling` scores over `above`."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """All that a classifier learns from."""
+
+    positives: Array
+    """One row a person."""
+    negatives: Negatives
+    rng: np.random.Generator
+    report: Callable[[str, int, int], None] = lambda step, done, total: None
+    """Told what is being done, and how much of it is finished."""
+
+
+class Classifier(Part):
+    """How to train a scorer."""
+
+    weight: float = Field(default=1.0, gt=0)
+    """Its share in the sum that is a window's score."""
+
+    @abstractmethod
+    def fit(self, lesson: Lesson) -> Scorer: ...
+
+    @abstractmethod
+    def restore(self, stored: Stored, dimensions: int) -> Scorer:
+        """The scorer whose `arrays` these are, for vectors of this length."""
+
+
+S = TypeVar("S", bound=Scorer)
+Round = TypeVar("Round")
+
+
+def bootstrap(
+    lesson: Lesson,
+    rounds: Sequence[Round],
+    fit: Callable[[Round, Array], S],
+    *,
+    draw: int,
+    keep: int,
+    above: float,
+) -> S:
+    """Fit once a round: first on random negatives, then also on those that the last fit scored `above`.
+
+    Each round adds up to `draw` negatives, and forgets old ones at random so as to hold at most `keep`.
+    """
+    negatives = lesson.negatives(draw)
+    scorer = fit(rounds[0], negatives)
+    for setting in rounds[1:]:
+        hard = lesson.negatives(draw, scorer, above)
+        old = np.sort(lesson.rng.permutation(len(negatives))[: max(keep - len(hard), 0)])
+        negatives = np.concatenate([negatives[old], hard])
+        scorer = fit(setting, negatives)
+    return scorer

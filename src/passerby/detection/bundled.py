@@ -1,0 +1,37 @@
+"""The recipes and models that ship with the package."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from passerby.errors import UsageError
+
+DEFAULT = "channels"
+"""What the name `default` stands for."""
+
+
+@dataclass(frozen=True)
+class Shelf:
+    noun: str
+    suffix: str
+
+    @property
+    def folder(self) -> Path:
+        return Path(__file__).parents[1] / f"{self.noun}s"
+
+    def names(self) -> list[str]:
+        return sorted(path.stem for path in self.folder.glob(f"*{self.suffix}"))
+
+    def find(self, name_or_path: str | Path) -> Path:
+        """The bundled file of this name, or else the user's own."""
+        name = DEFAULT if name_or_path == "default" else name_or_path
+        if name in self.names():
+            return self.folder / f"{name}{self.suffix}"
+        if not Path(name).is_file():
+            raise UsageError(
+                f"{name}: no such {self.noun}. Give a file or one of: {', '.join(self.names())}."
+            )
+        return Path(name)
+
+
+RECIPES = Shelf("recipe", ".toml")
+MODELS = Shelf("model", ".safetensors")

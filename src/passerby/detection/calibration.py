@@ -1,0 +1,30 @@
+"""From raw scores to the chance that a box is a person."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from passerby.arrays import Floats
+
+_BEND = 8.0
+"""Beyond about this many log-odds the curve flattens, so that no score rounds to exactly 0 or 1."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A logistic curve (Platt, 1999)."""
+
+    slope: float = 1.0
+    midpoint: float = 0.0
+    """The score whose confidence is one half."""
+
+    def __post_init__(self) -> None:
+        if not self.slope > 0:
+            raise ValueError("confidence must rise with the score")
+
+    def __call__(self, scores: Floats) -> NDArray[np.float64]:
+        odds = self.slope * (scores.astype(np.float64) - self.midpoint)
+        beyond = np.maximum(np.abs(odds) - _BEND, 0)
+        confidence: NDArray[np.float64] = 1 / (1 + np.exp(np.sign(odds) * (beyond - np.log1p(beyond)) - odds))
+        return confidence

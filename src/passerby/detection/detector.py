@@ -1,0 +1,101 @@
+"""The detector: stages, then suppression, then calibration."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from PIL.Image import Image
+
+from passerby.arrays import Array
+from passerby.boxes import PERSON_ASPECT, Detections
+from passerby.detection.calibration import Calibration
+from passerby.detection.card import Card
+from passerby.detection.pyramid import Pyramid
+from passerby.detection.recipe import Recipe
+from passerby.detection.sheets import Grid, plan
+from passerby.detection.stage import Candidates, Stage
+from passerby.errors import InputError, UsageError
+from passerby.media.images import MAX_PIXELS, as_rgb
+
+SMALLEST_DEFAULT_HEIGHT = 50
+DEFAULT_HEIGHT_SHARE = 1 / 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Detector:
+    """A trained model. Get one from `passerby.load` or `passerby.train`. Threads may share it."""
+
+    recipe: Recipe
+    stages: tuple[Stage, ...]
+    calibration: Calibration = field(default_factory=Calibration)
+    card: Card = field(default_factory=Card)
+
+    def detect(
+        self,
+        image: Array | Image | str | Path,
+        min_height: float | None = None,
+        max_height: float | None = None,
+        threshold: float = 0.5,
+        *,
+        bgr: bool = False,
+    ) -> Detections:
+        """The people in an RGB uint8 array, a Pillow image or an image file, best first.
+
+        `min_height` and `max_height` bound the search, in pixels; see `height_range`. `threshold` is the
+        least confidence to report, and 0 gives every candidate. Set `bgr` for an array from OpenCV.
+        """
+        if not 0 <= threshold <= 1:
+            raise UsageError(f"The threshold must be from 0 to 1, not {threshold}.")
+        pixels = as_rgb(image, bgr=bgr)
+        height, width, _ = pixels.shape
+        low, high = self.height_range((height, width), min_height, max_height)
+        if low > high:
+            return Detections()
+        boxes, scores = self.recipe.suppression.apply(*self.candidates(Pyramid(pixels), low, high))
+        people = Detections(np.clip(boxes, 0, [width, height] * 2), self.calibration(scores))
+        return people[people.confidence >= threshold]
+
+    def height_range(
+        self, shape: tuple[int, int], min_height: float | None = None, max_height: float | None = None
+    ) -> tuple[float, float]:
+        """The least and greatest height searched in an image of (height, width); reversed if nobody fits.
+
+        By default the search runs from 50 pixels, or a twentieth of the image if that is more, up to
+        the tallest person who fits.
+        """
+        for name, limit in (("minimum", min_height), ("maximum", max_height)):
+            if limit is not None and not 0 < limit < math.inf:
+                raise UsageError(f"The {name} height must be a positive number of pixels, not {limit}.")
+        ceiling = max_height or math.inf
+        low = min_height or min(max(SMALLEST_DEFAULT_HEIGHT, shape[0] * DEFAULT_HEIGHT_SHARE), ceiling)
+        if low > ceiling:
+            raise UsageError(f"The minimum height, {low:g}, is above the maximum, {ceiling:g}.")
+        return low, min(ceiling, shape[0], shape[1] / PERSON_ASPECT)
+
+    def candidates(self, pyramid: Pyramid, low: float, high: float) -> Candidates:
+        """Every window that passes all the stages, with its raw score, before suppression."""
+        height, width = pyramid.shape
+        enough = self.grid.window.person_height * math.sqrt(height * width / MAX_PIXELS)
+        if low < enough:
+            raise InputError(
+                f"A search of {width}x{height} pixels from a height of {low:g} would enlarge them past "
+                f"{MAX_PIXELS // 10**6} megapixels. Raise the minimum height to {math.ceil(enough)} or more."
+            )
+        sheets = plan(self.grid, height, width, low, high)
+        scanned = sum(sheet.windows for sheet in sheets)
+        found = self.stages[0].scan(pyramid, sheets, scanned)
+        for stage in self.stages[1:]:
+            found = stage.rescore(pyramid, found, scanned)
+        return found
+
+    @cached_property
+    def grid(self) -> Grid:
+        first, scan = self.stages[0].descriptor, self.recipe.scan
+        return Grid(first.window, first.feature.cell, first.margin, scan.stride, scan.scale_step)
+
+    def __repr__(self) -> str:
+        return f"<Detector: {self.recipe.description or 'no description'}>"

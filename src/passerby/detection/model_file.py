@@ -1,0 +1,79 @@
+"""A model on disk: one safetensors file, with the recipe and the card as JSON in its header."""
+
+import json
+import os
+import secrets
+from pathlib import Path
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from passerby.detection.bundled import MODELS
+from passerby.detection.calibration import Calibration
+from passerby.detection.card import Card
+from passerby.detection.detector import Detector
+from passerby.detection.recipe import parse_recipe
+from passerby.detection.stage import Stage
+from passerby.errors import InputError
+from passerby.stored import Stored, checksum, under
+
+FORMAT_VERSION = 1
+HEADER_KEY = "passerby"
+"""One key, because safetensors writes several in no fixed order."""
+
+
+def load(model: str | Path = "default") -> Detector:
+    """A bundled model by name, or a model file. Nothing in the file is run or imported."""
+    path = MODELS.find(model)
+    try:
+        with safetensors.safe_open(path, framework="numpy") as file:
+            header = (file.metadata() or {}).get(HEADER_KEY)
+            if header is None:
+                raise InputError(f"{path}: a safetensors file, but not a passerby model.")
+            return _restore(path, header, Stored({name: file.get_tensor(name) for name in file.keys()}))  # noqa: SIM118
+    except InputError:
+        raise
+    except (safetensors.SafetensorError, OSError, ValueError, TypeError, KeyError) as error:
+        raise InputError(f"{path}: damaged, or not a passerby model ({error}).") from None
+
+
+def _restore(path: Path, text: str, stored: Stored) -> Detector:
+    header = json.loads(text)
+    if header["format"] > FORMAT_VERSION:
+        raise InputError(
+            f"{path}: model format {header['format']} is newer than this passerby reads ({FORMAT_VERSION}). "
+            "Upgrade passerby."
+        )
+    try:
+        recipe = parse_recipe(header["recipe"])
+    except ValueError as error:
+        raise InputError(f"{path}: its recipe cannot be used here: {error}") from None
+    stages = tuple(Stage.restore(stage, stored.under(i)) for i, stage in enumerate(recipe.stages))
+    calibration = Calibration(*stored.get("calibration", np.float64, 2).tolist())
+    if checksum(stored.arrays) != header["checksum"]:
+        raise ValueError("its arrays do not match their checksum")
+    return Detector(recipe, stages, calibration, Card.model_validate(header["card"]))
+
+
+def save(detector: Detector, path: str | Path) -> None:
+    """Write a model file. Whatever was at `path` stays whole until the new file is."""
+    arrays = {"calibration": np.array([detector.calibration.slope, detector.calibration.midpoint])}
+    for i, stage in enumerate(detector.stages):
+        arrays |= {name: np.ascontiguousarray(array) for name, array in under(i, stage.arrays()).items()}
+    header = {
+        "format": FORMAT_VERSION,
+        "recipe": detector.recipe.model_dump(mode="json"),
+        "card": detector.card.model_dump(mode="json"),
+        "checksum": checksum(arrays),
+    }
+    content = safetensors.numpy.save(arrays, {HEADER_KEY: json.dumps(header, sort_keys=True)})
+    draft = Path(path).with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

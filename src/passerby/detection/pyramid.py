@@ -1,0 +1,137 @@
+"""Resampling any part of an image at any scale. Scans, crops and training all use this one path."""
+
+import numpy as np
+from numpy import uint32 as u32
+
+from passerby.arrays import Array, Floats, Integers, Pixels, Planes
+from passerby.jit import kernel
+
+_EVEN_BYTES = 0x00FF00FF
+
+# glibc hands freed megabytes back to the system, and each frame would pay to fault them in again. Once it
+# has seen a block this large freed, it keeps them (mallopt(3), the dynamic mmap threshold).
+np.empty(30 << 20, np.uint8)
+
+
+class Pyramid:
+    """An image and its repeated halvings, from which patches are cut by bilinear interpolation.
+
+    A patch is read from the halving that is at most twice its own resolution, so no pixel is skipped.
+    Beyond the image, its edge is repeated.
+    """
+
+    def __init__(self, pixels: Pixels) -> None:
+        height, width, _ = pixels.shape
+        self.shape = height, width
+        halvings = 2 ** np.arange(max(height, width).bit_length())
+        heights, widths = -(-height // halvings), -(-width // halvings)
+        ends = np.cumsum(heights * widths)
+        self._octaves = np.column_stack([ends - heights * widths, heights, widths])
+        self._words = np.empty(ends[-1], u32)
+        readable = np.ascontiguousarray(pixels).reshape(-1)
+        readable.flags.writeable = False  # one compiled version, whatever the caller's array allows
+        _build(readable, self._octaves, self._words)
+
+    def cut(self, corners: Floats, steps: Floats, places: Integers, shape: tuple[int, int]) -> Planes:
+        """A sheet of `shape` holding many patches, and black between them.
+
+        Patch `i` has `steps[i]` image pixels to one of its own. Its top left corner is at `corners[i]`,
+        an x and y counted in its own pixels, and it fills `places[i]`: x, y, width, height on the sheet.
+        """
+        places = np.ascontiguousarray(places, np.int64)
+        if (places < 0).any() or (places[:, :2] + places[:, 2:] > shape[::-1]).any():
+            raise ValueError("a patch lies outside its sheet")
+        if not (np.isfinite(corners).all() and np.isfinite(steps).all() and (steps > 0).all()):
+            raise ValueError("a patch needs a finite position and a positive scale")
+        sheet = np.zeros((3, *shape), np.uint8)
+        _cut(self._words, self._octaves, np.ascontiguousarray(corners, np.float64), steps, places, sheet)
+        return sheet
+
+
+@kernel
+def _build(rgb: Array, octaves: Array, words: Array) -> None:
+    """Fill words with one 0x00BBGGRR a pixel, for each (start, height, width) row of octaves."""
+    for i in range(len(rgb) // 3):
+        at = np.uint64(3 * i)
+        words[i] = u32(rgb[at]) | u32(rgb[at + np.uint64(1)]) << 8 | u32(rgb[at + np.uint64(2)]) << 16
+    for k in range(1, len(octaves)):
+        start, height, width = octaves[k - 1, 0], octaves[k - 1, 1], octaves[k - 1, 2]
+        for y in range(octaves[k, 1]):
+            upper = words[start + 2 * y * width :]
+            lower = words[start + min(2 * y + 1, height - 1) * width :]
+            out = words[octaves[k, 0] + y * octaves[k, 2] :]
+            for x in range(width // 2):
+                out[x] = _mean(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1])
+            if width % 2:
+                out[width // 2] = _mean(
+                    upper[width - 1], upper[width - 1], lower[width - 1], lower[width - 1]
+                )
+
+
+@kernel
+def _mean(a: u32, b: u32, c: u32, d: u32) -> u32:
+    """The rounded mean of four pixels. Red and blue share one word, with room to carry."""
+    outer = u32((a & _EVEN_BYTES) + (b & _EVEN_BYTES) + (c & _EVEN_BYTES) + (d & _EVEN_BYTES) + 0x00020002)
+    green = u32((a & 0xFF00) + (b & 0xFF00) + (c & 0xFF00) + (d & 0xFF00) + 0x0200)
+    return u32((outer >> 2 & _EVEN_BYTES) | (green >> 2 & 0xFF00))
+
+
+@kernel
+def _tap(position: float, step: float, size: int) -> tuple[int, int]:
+    """The source pixel before a patch's pixel, and the weight in 256ths of the one after."""
+    fixed = int(min(max((position + 0.5) * step - 0.5, 0.0), size - 1.0) * 256 + 0.5)
+    return fixed >> 8, fixed & 255
+
+
+@kernel
+def _cut(words: Array, octaves: Array, corners: Array, steps: Array, places: Array, sheet: Array) -> None:
+    """Draw on sheet (3, h, w) the patches given by corners (n, 2), steps (n,) and places (n, 4)."""
+    source = words.view(np.uint8)
+    line = np.zeros(octaves[0, 2] + 1, u32)
+    blended = line.view(np.uint8)
+    taps = np.empty(sheet.shape[2], u32)
+    weights = np.empty(sheet.shape[2], u32)
+    pairs = np.empty(sheet.shape[2], np.uint64)
+    for i in range(len(steps)):
+        k = min(max(int(np.log2(steps[i]) + 1e-6), 0), len(octaves) - 1)
+        start, height, width = octaves[k, 0], octaves[k, 1], octaves[k, 2]
+        step = steps[i] / (1 << k)
+        left, top, columns, rows = places[i, 0], places[i, 1], places[i, 2], places[i, 3]
+        first = _tap(corners[i, 0], step, width)[0]
+        span = min(_tap(corners[i, 0] + columns, step, width)[0] + 2, width) - first
+        for x in range(columns):
+            tap, weights[x] = _tap(corners[i, 0] + x, step, width)
+            taps[x] = tap - first
+        for y in range(rows):
+            above, weight = _tap(corners[i, 1] + y, step, height)
+            upper = source[4 * (start + above * width + first) :]
+            lower = source[4 * (start + min(above + 1, height - 1) * width + first) :]
+            _blend_rows(upper, lower, np.uint16(weight), 4 * span, blended)
+            _pick_pairs(line, taps, columns, pairs)
+            red, green, blue = sheet[0, top + y, left:], sheet[1, top + y, left:], sheet[2, top + y, left:]
+            _blend_pairs(pairs, weights, columns, red, green, blue)
+
+
+@kernel
+def _blend_rows(upper: Array, lower: Array, weight: np.uint16, count: int, out: Array) -> None:
+    rest = np.uint16(256 - weight)
+    for i in range(count):
+        out[i] = np.uint16(upper[i] * rest + lower[i] * weight + np.uint16(128)) >> np.uint16(8)
+
+
+@kernel
+def _pick_pairs(line: Array, taps: Array, count: int, out: Array) -> None:
+    """The only scattered reads, apart so that the arithmetic around them is vectorised."""
+    for x in range(count):
+        tap = np.uint64(taps[x])
+        out[x] = np.uint64(line[tap]) | np.uint64(line[tap + np.uint64(1)]) << np.uint64(32)
+
+
+@kernel
+def _blend_pairs(pairs: Array, weights: Array, count: int, red: Array, green: Array, blue: Array) -> None:
+    for x in range(count):
+        before, after = u32(pairs[x]), u32(pairs[x] >> np.uint64(32))
+        weight, rest = weights[x], u32(256 - weights[x])
+        outer = u32(u32(before & _EVEN_BYTES) * rest + u32(after & _EVEN_BYTES) * weight + u32(0x00800080))
+        inner = u32(u32(before & 0xFF00) * rest + u32(after & 0xFF00) * weight + u32(0x8000))
+        red[x], green[x], blue[x] = outer >> u32(8), inner >> u32(16), outer >> u32(24)

@@ -1,0 +1,107 @@
+"""A recipe: the TOML file that names a detector's parts and says how to train them."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, PositiveInt, SerializeAsAny, ValidationError, model_validator
+
+from passerby.classifiers import CLASSIFIERS, Classifier
+from passerby.detection.bundled import RECIPES
+from passerby.detection.descriptor import Descriptor
+from passerby.detection.suppression import Suppression
+from passerby.detection.window import Window
+from passerby.errors import UsageError
+from passerby.features import FEATURES, Feature
+from passerby.parts import Settings
+
+NamedFeature = Annotated[SerializeAsAny[Feature], BeforeValidator(FEATURES.build)]
+NamedClassifier = Annotated[SerializeAsAny[Classifier], BeforeValidator(CLASSIFIERS.build)]
+
+
+class Augmentation(Settings):
+    """How training images are varied. Light and colour vary for background too, or they would be a cue."""
+
+    copies: PositiveInt = 16
+    """Windows made of each person. Every other one is mirrored."""
+    max_positives: PositiveInt = 30_000
+    shift: float = Field(default=0.02, ge=0, le=0.25)
+    """The most that a copy moves, as a share of the person's height."""
+    zoom: float = Field(default=0.04, ge=0, le=0.4)
+    stretch: float = Field(default=0.1, ge=0, le=0.4)
+    """The most that a person is made wider or thinner."""
+    tilt: float = Field(default=3.0, ge=0, le=30)
+    """Degrees."""
+    gamma: float = Field(default=1.4, ge=1, le=4)
+    grey_share: float = Field(default=0.2, ge=0, le=1)
+    small_share: float = Field(default=0.3, ge=0, le=1)
+    """The share of copies seen as from afar: shrunk to under the window's size, and so blurred."""
+
+
+class StageRecipe(Settings):
+    window: Window
+    features: NamedFeature
+    classifiers: tuple[NamedClassifier, ...] = Field(min_length=1)
+    cut: float = -1.0
+    """Only windows whose score so far is above this go on,"""
+    max_share: float = Field(default=0.01, gt=0, le=1)
+    """and of those only the best, up to this share of all the windows scanned."""
+    augment: Augmentation = Augmentation()
+
+    @model_validator(mode="after")
+    def _window_fits_cells(self) -> Self:
+        if (self.window.size % self.features.cell).any():
+            raise ValueError(f"window: width and height must be multiples of the cell, {self.features.cell}")
+        return self
+
+    def __str__(self) -> str:
+        classifiers = " + ".join(classifier.kind for classifier in self.classifiers)
+        return f"{self.window.width}x{self.window.height} window, {self.features.kind}, {classifiers}"
+
+    def descriptor(self) -> Descriptor:
+        return Descriptor(self.window, self.features)
+
+
+class Scan(Settings):
+    stride: int = Field(default=4, ge=1, le=32)
+    """Window pixels between one window and the next."""
+    scale_step: float = Field(default=1.09, ge=1.01, le=2)
+
+
+class Recipe(Settings):
+    description: str = ""
+    scan: Scan = Scan()
+    stages: tuple[StageRecipe, ...] = Field(min_length=1)
+    suppression: Suppression = Suppression()
+    holdout: float = Field(default=0.1, gt=0, le=0.5)
+    """The share of the images kept from training, to calibrate and measure on."""
+
+    @model_validator(mode="after")
+    def _stride_fits_cells(self) -> Self:
+        stride, cell = self.scan.stride, self.stages[0].features.cell
+        if stride % cell and cell % stride:
+            raise ValueError(f"scan.stride: must divide or be a multiple of the first stage's cell, {cell}")
+        return self
+
+
+def parse_recipe(table: Any) -> Recipe:
+    """Raises a ValueError that names each key at fault."""
+    try:
+        return Recipe.model_validate(table)
+    except ValidationError as error:
+        faults = [fault for fault in error.errors() if fault["type"] != "too_short" or not fault["input"]]
+        lines = (
+            (".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")) for fault in faults
+        )
+        raise ValueError("; ".join(": ".join(filter(None, line)) for line in lines)) from None
+
+
+def read_recipe(name_or_path: str | Path) -> Recipe:
+    """A bundled recipe by name, or a TOML file."""
+    path = RECIPES.find(name_or_path)
+    try:
+        return parse_recipe(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except UnicodeDecodeError:
+        raise UsageError(f"{path}: the recipe is not UTF-8 text. Save it as UTF-8.") from None
+    except ValueError as error:
+        raise UsageError(f"{path}: {error}") from None

@@ -1,0 +1,81 @@
+"""One trained stage: it scores windows and passes the best on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from passerby.arrays import Array, Boxes, Floats, Integers
+from passerby.boxes import as_boxes
+from passerby.classifiers import Scorer
+from passerby.detection.descriptor import Descriptor
+from passerby.detection.pyramid import Pyramid
+from passerby.detection.recipe import StageRecipe
+from passerby.detection.sheets import Sheet
+from passerby.stored import Stored, under
+from passerby.windows import Windows
+
+MIN_SURVIVORS = 64
+"""However small the image, a stage may pass on this many."""
+
+
+class Candidates(NamedTuple):
+    boxes: Boxes
+    scores: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    recipe: StageRecipe
+    scorers: tuple[Scorer, ...]
+
+    @classmethod
+    def restore(cls, recipe: StageRecipe, stored: Stored) -> Stage:
+        size = len(recipe.descriptor().layout)
+        return cls(recipe, tuple(c.restore(stored.under(i), size) for i, c in enumerate(recipe.classifiers)))
+
+    def arrays(self) -> dict[str, Array]:
+        return {k: v for i, scorer in enumerate(self.scorers) for k, v in under(i, scorer.arrays()).items()}
+
+    @cached_property
+    def descriptor(self) -> Descriptor:
+        return self.recipe.descriptor()
+
+    def score(self, windows: Windows) -> Floats:
+        """The weighted sum of the classifiers' scores."""
+        total = np.zeros(len(windows), np.float32)
+        for classifier, scorer in zip(self.recipe.classifiers, self.scorers, strict=True):
+            total += classifier.weight * scorer.score(windows)
+        return total
+
+    def scan(self, pyramid: Pyramid, sheets: Sequence[Sheet], scanned: int) -> Candidates:
+        """As the first stage: score all `scanned` windows of the sheets."""
+        boxes, scores = [as_boxes()], [np.empty(0, np.float32)]
+        for sheet in sheets:
+            planes = pyramid.cut(sheet.corners, sheet.steps, sheet.places, sheet.shape)
+            starts = sheet.starts
+            own = self.score(self.descriptor.windows(planes, starts))
+            kept = self._survivors(own, scanned)
+            boxes.append(sheet.boxes(starts[kept]))
+            scores.append(own[kept])
+        return self._pass_on(np.concatenate(boxes), np.concatenate(scores), scanned)
+
+    def rescore(self, pyramid: Pyramid, candidates: Candidates, scanned: int) -> Candidates:
+        """As a later stage: add to the scores of the survivors so far."""
+        own = [
+            self.score(Windows.of(vectors)) for vectors in self.descriptor.batches(pyramid, candidates.boxes)
+        ]
+        return self._pass_on(candidates.boxes, candidates.scores + np.concatenate(own), scanned)
+
+    def _pass_on(self, boxes: Boxes, scores: Floats, scanned: int) -> Candidates:
+        kept = self._survivors(scores, scanned)
+        return Candidates(boxes[kept], scores[kept])
+
+    def _survivors(self, scores: Floats, scanned: int) -> Integers:
+        passed = np.flatnonzero(scores > self.recipe.cut)
+        cap = max(int(self.recipe.max_share * scanned), MIN_SURVIVORS)
+        return passed if len(passed) <= cap else passed[np.argpartition(-scores[passed], cap)[:cap]]

@@ -1,0 +1,214 @@
+"""Aggregated channel features, after Dollar, Appel, Belongie and Perona (PAMI 2014)."""
+
+from typing import Literal
+
+import numpy as np
+from numpy import float32 as f32
+from numpy import int16 as i16
+
+from passerby.arrays import Array, Integers, Planes
+from passerby.features.base import Feature, grid_layout
+from passerby.jit import kernel
+
+ORIENTATIONS = 6
+MAGNITUDE = 3
+CHANNELS = MAGNITUDE + 1 + ORIENTATIONS
+
+CONTRAST_FLOOR = 8.0
+"""Grey levels over two pixels, added to the local contrast so that flat areas do not amplify noise."""
+COLOUR_FLOOR = 48.0
+"""Added to R + G + B, for the same reason in dark areas."""
+COLOUR_GAIN, MAGNITUDE_GAIN, ORIENTATION_GAIN = 255.0, 180.0, 250.0
+"""These spread each channel over a byte."""
+
+
+class Channels(Feature):
+    """Ten bytes a cell: brightness, two of colour, edge strength, and edge strength in six directions.
+
+    Edges are measured on smoothed brightness and divided by the contrast of the 3x3 cells around.
+    Every channel is then smoothed over its neighbours, which forgives a small shift.
+    """
+
+    kind: str = "channels"
+    cell: Literal[2, 4] = 4
+
+    @property
+    def margin(self) -> int:
+        return 3 * self.cell  # one cell each for the gradient, the contrast and the smoothing
+
+    def layout(self, height: int, width: int) -> Integers:
+        return grid_layout(CHANNELS, height // self.cell, width // self.cell)
+
+    def maps(self, planes: Planes) -> Array:
+        _, height, width = planes.shape
+        if height % self.cell or width % self.cell:
+            raise ValueError(f"{width}x{height} pixels is not a whole number of {self.cell}-pixel cells")
+        out = np.empty((CHANNELS, height // self.cell, width // self.cell), np.uint8)
+        if out.size:
+            _channels(np.ascontiguousarray(planes), self.cell, out)
+        return out
+
+
+@kernel
+def _channels(planes: Array, cell: int, out: Array) -> None:
+    """out (10, h / cell, w / cell) from planes (3, h, w). Edges are replicated at every step.
+
+    Each step runs one row of cells behind the last, through rings of three rows that stay in cache.
+    """
+    _, height, width = planes.shape
+    _, rows, columns = out.shape
+    grey = np.empty((3, width), i16)
+    smooth = np.empty((3, width + 2), i16)
+    edges = np.empty((3, width), i16)
+    flat_sums = np.empty(CHANNELS * width, i16)
+    sums = flat_sums.reshape(CHANNELS, width)
+    pooled = np.empty((3, CHANNELS, columns), f32)
+    scaled = np.empty((3, CHANNELS, columns), f32)
+    padded = np.empty(width + 2, i16)
+    line = np.empty(columns + 2, f32)
+    contrast = np.empty(columns, f32)
+    greyed = smoothed = 0
+    for row in range(rows + 2):
+        if row < rows:
+            flat_sums.fill(0)
+            for y in range(row * cell, (row + 1) * cell):
+                while smoothed < min(y + 2, height):
+                    while greyed < min(smoothed + 2, height):
+                        _grey(planes[0, greyed], planes[1, greyed], planes[2, greyed], grey[greyed % 3])
+                        greyed += 1
+                    up, at, down = _ring(smoothed, height)
+                    _smooth_pixels(grey[up], grey[at], grey[down], padded, smooth[at])
+                    smoothed += 1
+                up, at, down = _ring(y, height)
+                _gradient(smooth[up], smooth[at], smooth[down], edges[0], edges[1], edges[2])
+                _vote(edges[0], edges[1], edges[2], sums)
+                _add(edges[2], sums[MAGNITUDE])
+                for channel in range(3):
+                    _add(planes[channel, y], sums[channel])
+            _pool(flat_sums, cell, pooled[row % 3].reshape(-1))
+        if 1 <= row <= rows:
+            up, at, down = _ring(row - 1, rows)
+            _blur(pooled[up, MAGNITUDE], pooled[at, MAGNITUDE], pooled[down, MAGNITUDE], line, contrast)
+            _scale(pooled[at], contrast, f32(cell * cell), scaled[at])
+        if row >= 2:
+            up, at, down = _ring(row - 2, rows)
+            for channel in range(CHANNELS):
+                _blur(scaled[up, channel], scaled[at, channel], scaled[down, channel], line, contrast)
+                _to_bytes(contrast, out[channel, row - 2])
+
+
+@kernel
+def _ring(index: int, count: int) -> tuple[int, int, int]:
+    """Where a ring of three keeps a row and its two neighbours."""
+    return max(index - 1, 0) % 3, index % 3, min(index + 1, count - 1) % 3
+
+
+@kernel
+def _grey(red: Array, green: Array, blue: Array, out: Array) -> None:
+    """Four times the brightness."""
+    for x in range(len(out)):
+        out[x] = i16(red[x]) + 2 * i16(green[x]) + i16(blue[x])
+
+
+@kernel
+def _smooth_pixels(up: Array, at: Array, down: Array, line: Array, out: Array) -> None:
+    """A 1-2-1 filter both ways, not divided. out has one replicated pixel at each end."""
+    width = len(at)
+    for x in range(width):
+        line[x + 1] = up[x] + 2 * at[x] + down[x]
+    line[0], line[width + 1] = line[1], line[width]
+    for x in range(width):
+        out[x + 1] = line[x] + 2 * line[x + 1] + line[x + 2]
+    out[0], out[width + 1] = out[1], out[width]
+
+
+@kernel
+def _gradient(up: Array, at: Array, down: Array, dx: Array, dy: Array, length: Array) -> None:
+    """Central differences of padded rows, in eighths of a grey level: all that follows fits 16 bits."""
+    for x in range(len(dx)):
+        dx[x] = i16(at[x + 2] - at[x] + 4) >> 3
+    for x in range(len(dx)):
+        dy[x] = i16(down[x + 1] - up[x + 1] + 4) >> 3
+    for x in range(len(dx)):
+        across, along = f32(dx[x]), f32(dy[x])
+        length[x] = np.int32(np.sqrt(across * across + along * along) + f32(0.5))
+
+
+@kernel
+def _vote(dx: Array, dy: Array, length: Array, sums: Array) -> None:
+    """Add each gradient to the directions within 30 degrees of it, by 1 - 2 |sin(angle between)|.
+
+    That is within 5 % of linear interpolation, and needs no arctangent. One loop serves a direction and
+    the one at right angles; a loop with more outputs is not vectorised.
+    """
+    for k in range(3):
+        first, second = sums[MAGNITUDE + 1 + k], sums[MAGNITUDE + 4 + k]
+        cosine, sine = i16((8, 7, 4)[k]), i16((0, 4, 7)[k])  # times 8, of 0, 30 and 60 degrees
+        for x in range(len(dx)):
+            across, along, size = dx[x], dy[x], length[x]
+            first[x] += _share(size, i16(along * cosine - across * sine))
+            second[x] += _share(size, i16(across * cosine + along * sine))
+
+
+@kernel
+def _share(size: i16, cross: i16) -> i16:
+    off = i16(max(cross, i16(-cross)) >> 2)
+    return max(i16(size - off), i16(0))
+
+
+@kernel
+def _add(values: Array, total: Array) -> None:
+    for x in range(len(total)):
+        total[x] += values[x]
+
+
+@kernel
+def _pool(values: Array, cell: int, out: Array) -> None:
+    """Sums of `cell` 16-bit neighbours, read as one word."""
+    if cell == 2:
+        pairs = values.view(np.uint32)
+        for x in range(len(out)):
+            out[x] = np.int32((pairs[x] & 0xFFFF) + (pairs[x] >> 16))
+    else:
+        fours = values.view(np.uint64)
+        for x in range(len(out)):
+            pair = np.uint32(fours[x] + (fours[x] >> np.uint64(32)))
+            out[x] = np.int32((pair & 0xFFFF) + (pair >> 16))
+
+
+@kernel
+def _blur(up: Array, at: Array, down: Array, line: Array, out: Array) -> None:
+    """A 1-2-1 filter both ways."""
+    width = len(at)
+    for x in range(width):
+        line[x + 1] = up[x] + f32(2) * at[x] + down[x]
+    line[0], line[width + 1] = line[1], line[width]
+    for x in range(width):
+        out[x] = (line[x] + f32(2) * line[x + 1] + line[x + 2]) * f32(1 / 16)
+
+
+@kernel
+def _scale(sums: Array, contrast: Array, area: f32, out: Array) -> None:
+    """out (10, columns) in the range of a byte, from cell sums of R, G, B and edges. Spoils `contrast`."""
+    red, green, blue = sums[0], sums[1], sums[2]
+    light, warm, cool = out[0], out[1], out[2]
+    for x in range(len(contrast)):
+        light[x] = (red[x] + f32(2) * green[x] + blue[x]) * (f32(0.25) / area)
+    for x in range(len(contrast)):
+        r, g, b = red[x], green[x], blue[x]
+        gain = f32(COLOUR_GAIN) / (r + g + b + f32(COLOUR_FLOOR) * area)
+        warm[x] = f32(128) + (r - g) * gain
+        cool[x] = f32(128) + (b - f32(0.5) * (r + g)) * gain
+    for x in range(len(contrast)):
+        contrast[x] = f32(1) / (contrast[x] + f32(8 * CONTRAST_FLOOR) * area)
+    for channel in range(MAGNITUDE, CHANNELS):
+        source, target = sums[channel], out[channel]
+        gain = f32(MAGNITUDE_GAIN if channel == MAGNITUDE else ORIENTATION_GAIN)
+        for x in range(len(contrast)):
+            target[x] = source[x] * contrast[x] * gain
+
+
+@kernel
+def _to_bytes(values: Array, out: Array) -> None:
+    for x in range(len(out)):
+        out[x] = np.int32(min(max(values[x] + f32(0.5), f32(0)), f32(255)))

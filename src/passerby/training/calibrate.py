@@ -1,0 +1,66 @@
+"""Fitting confidences, and measuring the model, on images that it has not trained on."""
+
+from dataclasses import replace
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from passerby.arrays import Floats, Mask, Pixels
+from passerby.boxes import Detections, heights
+from passerby.detection.calibration import Calibration
+from passerby.detection.card import Figures
+from passerby.detection.detector import SMALLEST_DEFAULT_HEIGHT, Detector
+from passerby.detection.pyramid import Pyramid
+from passerby.evaluation.matching import PEDESTRIAN
+from passerby.evaluation.metrics import Curve, curve
+from passerby.labels.dataset import Sample
+from passerby.training.corpus import Corpus
+
+CANDIDATES_PER_PERSON = 3
+"""The fit sees only this many of the best candidates, so that the mass of easy ones does not bend it."""
+
+
+def calibrate(detector: Detector, held: Corpus, smallest: float, rng: np.random.Generator) -> Detector:
+    """The detector with its calibration and figures. `smallest` is the least height that was labelled."""
+    measured = raw_curve(detector, held, smallest or SMALLEST_DEFAULT_HEIGHT, rng)
+    best = slice(CANDIDATES_PER_PERSON * max(measured.people, 10))
+    figures = Figures(
+        images=measured.frames,
+        people=measured.people,
+        lamr=round(100 * measured.lamr, 2),
+        average_precision=round(100 * measured.average_precision, 2),
+        best_f1=round(100 * measured.best_f1, 2),
+    )
+    card = detector.card.model_copy(update={"held_out": figures if measured.people else None})
+    return replace(
+        detector, calibration=fit_calibration(measured.confidence[best], measured.hit[best]), card=card
+    )
+
+
+def raw_curve(detector: Detector, held: Corpus, smallest: float, rng: np.random.Generator) -> Curve:
+    def work(sample: Sample, pixels: Pixels, _: np.random.Generator) -> Detections:
+        pyramid = Pyramid(pixels)
+        own = 0.9 * heights(sample.people).min() if sample.is_crop else max(smallest, len(pixels) / 20)
+        found = detector.candidates(pyramid, *detector.height_range(pyramid.shape, own))
+        boxes, scores = detector.recipe.suppression.apply(*found)
+        return Detections(boxes, scores.astype(np.float64))
+
+    detections = []
+    for found in held.visit(held.samples, work, rng):
+        detections.append(found)
+        held.report("Calibrating", len(detections), len(held.samples))
+    protocol = replace(PEDESTRIAN, min_person_height=0, min_detection_height=0)
+    return curve(held.samples, detections, protocol)
+
+
+def fit_calibration(scores: Floats, hit: Mask) -> Calibration:
+    """Platt's fit. One made-up sample at each end keeps it finite and rising when the data is scant."""
+    if not len(scores):
+        return Calibration()
+    unit = max(float(scores.std()), 1.0)
+    ends = [min(scores.min(), 0) - unit, max(scores.max(), 0) + unit]
+    fit = LogisticRegression(C=100).fit(
+        np.append(scores, ends)[:, None] / unit, np.append(hit, [False, True])
+    )
+    slope, offset = float(fit.coef_[0, 0]), float(fit.intercept_[0])
+    return Calibration(slope / unit, -offset / slope * unit) if slope > 0 else Calibration(1 / unit, ends[1])

@@ -1,0 +1,61 @@
+"""The one training loop, for every recipe."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from passerby.classifiers import Lesson
+from passerby.detection.card import Card, TrainingSet
+from passerby.detection.detector import Detector
+from passerby.detection.recipe import Recipe, StageRecipe, read_recipe
+from passerby.detection.stage import Stage
+from passerby.errors import InputError
+from passerby.labels.dataset import Dataset
+from passerby.training.calibrate import calibrate
+from passerby.training.corpus import Corpus, Report, hold_out
+from passerby.training.mining import Miner
+from passerby.training.positives import collect_positives
+
+MIN_IMAGES_WITH_PEOPLE = 2
+"""One to learn from and one to calibrate on."""
+
+
+def train(
+    datasets: Sequence[Dataset],
+    recipe: Recipe | str | Path = "default",
+    *,
+    seed: int = 0,
+    threads: int | None = None,
+    report: Report = lambda step, done, total: None,
+) -> Detector:
+    """Train a detector on data from `passerby.labels.load_dataset`. The same seed gives the same model."""
+    recipe = recipe if isinstance(recipe, Recipe) else read_recipe(recipe)
+    samples = [sample for dataset in datasets for sample in dataset.samples]
+    if sum(len(sample.people) > 0 for sample in samples) < MIN_IMAGES_WITH_PEOPLE:
+        raise InputError(f"Training needs at least {MIN_IMAGES_WITH_PEOPLE} images with a labelled person.")
+    if all(sample.is_crop for sample in samples):
+        raise InputError("The data holds only crops of people. Add a folder of images with nobody in them.")
+    rng = np.random.default_rng(seed)
+    learn_from, held = hold_out(samples, recipe.holdout, rng)
+    corpus = Corpus(learn_from, threads, report)
+    data = tuple(
+        TrainingSet(name=d.name, images=len(d.samples), people=sum(len(s.people) for s in d.samples))
+        for d in datasets
+    )
+    detector = Detector(recipe, (), card=Card(seed=seed, data=data))
+    with threadpool_limits(1):  # BLAS sums in an order that depends on its thread count
+        for stage in recipe.stages:
+            detector = add_stage(detector, stage, corpus, rng)
+        return calibrate(detector, replace(corpus, samples=held), corpus.smallest_labelled, rng)
+
+
+def add_stage(detector: Detector, recipe: StageRecipe, corpus: Corpus, rng: np.random.Generator) -> Detector:
+    """The detector with one more stage, trained against the mistakes of those it has."""
+    lesson = Lesson(
+        collect_positives(corpus, recipe, rng), Miner(corpus, detector, recipe, rng), rng, corpus.report
+    )
+    stage = Stage(recipe, tuple(classifier.fit(lesson) for classifier in recipe.classifiers))
+    return replace(detector, stages=(*detector.stages, stage))
