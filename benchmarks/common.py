@@ -10,8 +10,11 @@ from threadpoolctl import threadpool_limits
 
 from passerby.arrays import Pixels
 from passerby.detection.bundled import MODELS
-from passerby.labels import load_dataset
+from passerby.detection.detector import Detector
+from passerby.evaluation import Curve, curve, detect_dataset
+from passerby.labels import Sample, load_dataset
 from passerby.labels.dataset import read_pixels
+from passerby.threads import ordered_map
 
 MIN_HEIGHTS = {
     "inria-test": 100,
@@ -42,17 +45,23 @@ def some_frames(shared: Path, name: str, count: int) -> list[Pixels]:
     return list(read_pixels(samples[:: len(samples) // count][:count]))
 
 
-def cpu_milliseconds(work: Callable[[Pixels], object], frames: Sequence[Pixels], repeats: int = 3) -> float:
-    """CPU time a frame on one thread: the median of several passes, after a warm-up."""
-    with threadpool_limits(1):
+def measure(detector: Detector, samples: Sequence[Sample], min_height: float) -> Curve:
+    """What `passerby evaluate` measures, on all cores."""
+    return curve(samples, detect_dataset(detector, samples, min_height, map_function=ordered_map))
+
+
+def cpu_milliseconds(works: Sequence[Callable[[Pixels], object]], frames: Sequence[Pixels]) -> list[float]:
+    """Each work's CPU time a frame on one thread: the median of three passes, after a warm-up."""
+
+    def one_pass(work: Callable[[Pixels], object]) -> float:
         work(frames[0])
-        passes = []
-        for _ in range(repeats):
-            started = time.process_time()
-            for pixels in frames:
-                work(pixels)
-            passes.append(time.process_time() - started)
-    return 1000 * float(np.median(passes)) / len(frames)
+        started = time.process_time()
+        for pixels in frames:
+            work(pixels)
+        return 1000 * (time.process_time() - started) / len(frames)
+
+    with threadpool_limits(1):
+        return np.median([[one_pass(work) for work in works] for _ in range(3)], axis=0).tolist()
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,6 +1,5 @@
 """CPU time a frame on one thread, decoding excluded, beside OpenCV's HOG detector in the same run."""
 
-from collections.abc import Callable, Iterator
 from functools import partial
 
 import passerby
@@ -14,17 +13,17 @@ def main() -> None:
     args = with_models(options(__doc__)).parse_args()
     frames = {name: some_frames(args.shared, name, 20) for name in CASES}
 
-    def times(detect: Callable[..., object]) -> list[float]:
-        return [cpu_milliseconds(partial(detect, min_height=MIN_HEIGHTS[n]), frames[n]) for n in CASES]
+    def cell(model: str, name: str) -> str:
+        """The two take turns, so that a change in the machine's pace touches both alike."""
+        detectors = [OpenCvHog().detect, passerby.load(model).detect]
+        works = [partial(detect, min_height=MIN_HEIGHTS[name]) for detect in detectors]
+        theirs, ours = cpu_milliseconds(works, frames[name])
+        return f"{ours:.1f} ms, {theirs / ours:.1f}x OpenCV's {theirs:.0f} ms"
 
-    def rows() -> Iterator[list[str]]:
-        baseline = times(OpenCvHog().detect)
-        yield ["OpenCV HOG", *(f"{ms:.0f} ms" for ms in baseline)]
-        for model in args.models:
-            ours = zip(times(passerby.load(model).detect), baseline, strict=True)
-            yield [f"`{model}`", *(f"{ms:.1f} ms ({theirs / ms:.1f}x)" for ms, theirs in ours)]
-
-    table(["detector", *CASES.values()], rows())
+    table(
+        ["detector", *CASES.values()],
+        ([f"`{model}`", *(cell(model, n) for n in CASES)] for model in args.models),
+    )
 
 
 if __name__ == "__main__":

@@ -1,19 +1,27 @@
 """How hot loops are compiled.
 
-Kernels do not check bounds: their Python wrappers do. Inner loops index with `range` variables or
-unsigned integers, since a signed index needs a wrap-around test that stops vectorisation. A kernel calls
+Kernels neither check bounds nor allocate: their Python wrappers do. So they run without Numba's reference
+counts, which cost a fifth of the time where rows are sliced often. Inner loops index with `range` variables
+or unsigned integers, since a signed index needs a wrap-around test that stops vectorisation. A kernel calls
 only kernels of its own file, because Numba's cache does not notice changes in another.
 """
 
 import logging
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
+from numpy.typing import DTypeLike
+
+from passerby.arrays import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_CACHE_LINE = 64
 
 # No reassociation: a value must not depend on which vector lane computed it.
 _FAST_MATH = {"nsz", "contract", "nnan"}
@@ -21,10 +29,17 @@ _FAST_MATH = {"nsz", "contract", "nnan"}
 
 def kernel(function: Function) -> Function:
     """Compile on first call, release the GIL, and keep the machine code on disk where that is possible."""
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH, _nrt=False)(function)
     with suppress(RuntimeError):  # no writable cache folder: compile in every process
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def aligned(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Like `np.empty`, but starting on a cache line, so that no vector load straddles two."""
+    size = math.prod(shape if isinstance(shape, tuple) else [shape]) * np.dtype(dtype).itemsize
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

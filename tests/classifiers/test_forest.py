@@ -19,7 +19,7 @@ def naive_score(forest, vector):
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32])
-@pytest.mark.parametrize(("depth", "trees"), [(3, 5), (3, 70), (4, 40), (1, 9)])
+@pytest.mark.parametrize(("depth", "trees"), [(3, 5), (3, 70), (4, 40), (5, 9)])
 def test_a_scan_scores_as_walking_each_tree_does(planes, dtype, depth, trees):
     rng = np.random.default_rng(depth)
     maps, layout = Channels().maps(planes).astype(dtype), Channels().layout(48, 24)

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from passerby.arrays import Pixels
-from passerby.batch.threads import ordered_map
 from passerby.errors import InputError
 from passerby.labels.results import Result
 from passerby.media.drawing import draw
 from passerby.media.sources import LoadFrame, Source
 from passerby.media.writing import OutputError, write_image
+from passerby.threads import ordered_map
 
 if TYPE_CHECKING:
     from passerby.detection.detector import Detector

@@ -69,12 +69,16 @@ def bootstrap(
     draw: int,
     keep: int,
     above: float,
+    start: Scorer | None = None,
 ) -> S:
     """Fit once a round: first on random negatives, then also on those that the last fit scored `above`.
 
     Each round adds up to `draw` negatives, and forgets old ones at random so as to hold at most `keep`.
+    With a `start`, the first negatives are those that fool it.
     """
-    negatives = lesson.negatives(draw)
+    negatives = lesson.negatives(draw, start, above)
+    if not len(negatives):
+        negatives = lesson.negatives(draw)
     scorer = fit(rounds[0], negatives)
     for setting in rounds[1:]:
         hard = lesson.negatives(draw, scorer, above)

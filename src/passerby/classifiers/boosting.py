@@ -1,6 +1,7 @@
 """Gentle AdaBoost over small trees (Friedman, Hastie and Tibshirani, 2000)."""
 
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -12,59 +13,80 @@ from passerby.classifiers.growing import LEVELS, Table, Tree, grow
 from passerby.stored import Stored
 
 SAMPLES_PER_TREE = 6000
+"""Each tree is grown on a weighted draw of about this many samples; its votes come from all of them."""
+GATE_RATE, GATE_DIMENSION_SHARE = 0.7, 0.5
+GATE_WEIGHT = 1 / 64
+"""A gate is there to reject. Its votes are scaled down so that they hardly move a survivor's score."""
 
 
 class GentleBoost(Classifier):
-    """Boosted trees with a soft cascade, retrained from scratch after each round of mining."""
+    """Boosted trees with a soft cascade, retrained from scratch after each round of mining.
+
+    Trees trained on hard negatives are slow to dismiss easy ones. So a few trees trained on random
+    negatives go in front, as a gate whose cuts follow the people's running scores closely.
+    """
 
     kind: str = "gentle-boost"
-    trees: tuple[PositiveInt, ...] = Field(default=(32, 128, 512, 2048), min_length=1)
+    trees: tuple[PositiveInt, ...] = Field(default=(128, 512, 1024), min_length=1)
     """How many trees each round grows."""
     depth: int = Field(default=3, ge=1, le=6)
-    learning_rate: float = Field(default=0.5, gt=0, le=1)
+    learning_rate: float = Field(default=0.4, gt=0, le=1)
     dimension_share: float = Field(default=1 / 16, gt=0, le=1)
     """The share of the dimensions that each split tries."""
     negatives: PositiveInt = 10_000
     """How many negatives each round adds."""
     max_negatives: PositiveInt = 30_000
     reject_below: float = -1.0
-    """A window is dropped once its running sum is this low,"""
-    lost_share: float = Field(default=0.002, ge=0, lt=1)
-    """or, if that is lower, once it is behind all but this share of the training people."""
+    """A window is dropped once its running sum is this low."""
+    gate_trees: int = Field(default=32, ge=0)
+    gate_loss: float = Field(default=0.01, ge=0, lt=1)
+    """Each cut of the gate drops this share of the training windows. A person has many windows."""
 
     def fit(self, lesson: Lesson) -> Forest:
-        return bootstrap(
-            lesson,
-            self.trees,
-            partial(self._boost, lesson),
-            draw=self.negatives,
-            keep=self.max_negatives,
-            above=self.reject_below,
-        )
+        gate = self._gate(lesson) if self.gate_trees else None
+
+        def boost(count: int, negatives: Array) -> Forest:
+            table = Table.of(lesson.positives, negatives)
+            trees = self._trees(lesson, table, count, self.learning_rate, self.dimension_share)
+            forest = _forest([(*rows, self.reject_below) for rows, _ in trees])
+            return gate.then(forest) if gate else forest
+
+        draw, keep, above = self.negatives, self.max_negatives, self.reject_below
+        return bootstrap(lesson, self.trees, boost, draw=draw, keep=keep, above=above, start=gate)
 
     def restore(self, stored: Stored, dimensions: int) -> Forest:
         return Forest.restore(stored, dimensions)
 
-    def _boost(self, lesson: Lesson, count: int, negatives: Array) -> Forest:
-        table = Table.of(lesson.positives, negatives)
-        labels = np.repeat([1.0, -1.0], [table.positives, len(negatives)])
-        weights = np.where(labels > 0, 0.5 / table.positives, 0.5 / len(negatives))
-        choices = max(round(self.dimension_share * len(table.levels)), 1)
+    def _gate(self, lesson: Lesson) -> Forest:
+        table = Table.of(lesson.positives, lesson.negatives(2 * self.negatives))
+        trees = self._trees(lesson, table, self.gate_trees, GATE_RATE, GATE_DIMENSION_SHARE)
+        gate = _forest([(*rows, np.quantile(sums, self.gate_loss) - 1e-3) for rows, sums in trees])
+        return replace(gate, votes=gate.votes * GATE_WEIGHT, cuts=gate.cuts * GATE_WEIGHT)
+
+    def _trees(
+        self, lesson: Lesson, table: Table, count: int, rate: float, share: float
+    ) -> Iterator[tuple[tuple[Array, Array, Array], Floats]]:
+        """Each new tree's rows in a `Forest`, with the positives' running sums."""
+        negatives = table.levels.shape[1] - table.positives
+        labels = np.repeat([1.0, -1.0], [table.positives, negatives])
+        weights = np.where(labels > 0, 0.5 / table.positives, 0.5 / negatives)
+        choices = max(round(share * len(table.levels)), 1)
         sums = np.zeros(table.positives)
-        rows, cuts = [], []
         for done in range(count):
             samples, sampled = _resample(weights, lesson.rng)
             tree = grow(table, sampled, samples, self.depth, choices, lesson.rng)
             leaves = tree.leaves(table)
-            votes = self.learning_rate * _votes(leaves, weights, table.positives, 2 * len(tree.levels) + 1)
+            votes = rate * _votes(leaves, weights, table.positives, 2 * len(tree.levels) + 1)
             weights *= np.exp(-labels * votes[leaves])
             weights /= weights.sum()
-            sums += votes[leaves[: table.positives]]
-            cuts.append(min(np.quantile(sums, self.lost_share, method="lower") - 1e-4, self.reject_below))
-            rows.append(_flatten(tree, votes, table))
+            sums = sums + votes[leaves[: table.positives]]
+            yield _flatten(tree, votes, table), sums
             lesson.report(f"Growing {count} trees", done + 1, count)
-        dimensions, thresholds, all_votes = (np.stack(column) for column in zip(*rows, strict=True))
-        return Forest(dimensions, thresholds, all_votes, np.array(cuts, np.float32))
+
+
+def _forest(trees: Sequence[tuple[Array, Array, Array, float]]) -> Forest:
+    dimensions, thresholds, votes, cuts = (np.stack(column) for column in zip(*trees, strict=True))
+    return Forest(dimensions, thresholds, votes, cuts.astype(np.float32))
 
 
 def _resample(weights: Floats, rng: np.random.Generator) -> tuple[Integers, Floats]:

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from passerby.arrays import Array, Floats
 from passerby.classifiers.base import Scorer
-from passerby.jit import kernel
+from passerby.jit import aligned, kernel
 from passerby.stored import Stored
 from passerby.windows import Windows
 
 SWEPT_DEPTH = 3
-"""Trees of this depth can be swept along a row of windows. Shallower ones are padded to it."""
+"""The least depth of a stored tree, to which shallower ones are padded, and the only one that is swept."""
 SWEPT_TREES = 32
 """By here so few windows of a scan are left that following them one by one is the faster way."""
-BLOCK = 256
-NEVER = np.finfo(np.float32).min
-"""A cut that rejects nothing."""
+BLOCK, GROUP = 512, 128
+"""How many windows are swept together, and how many are followed together."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +38,8 @@ class Forest(Scorer):
     def restore(cls, stored: Stored, size: int) -> Forest:
         dimensions = stored.indices("dimensions", size, None, None)
         trees, splits = dimensions.shape
-        if splits & (splits + 1):
-            raise ValueError(f"a complete tree cannot have {splits} splits")
+        if splits & (splits + 1) or splits < 2**SWEPT_DEPTH - 1:
+            raise ValueError(f"a tree cannot have {splits} splits")
         return cls(
             dimensions,
             stored.get("thresholds", np.float32, trees, splits),
@@ -50,31 +50,39 @@ class Forest(Scorer):
     def arrays(self) -> dict[str, Array]:
         return {name: getattr(self, name) for name in ("dimensions", "thresholds", "votes", "cuts")}
 
+    def then(self, other: Forest) -> Forest:
+        """These trees followed by the other's, which must be as deep."""
+        return Forest(*map(np.concatenate, zip(self.arrays().values(), other.arrays().values(), strict=True)))
+
+    @cached_property
+    def _byte_thresholds(self) -> Array:
+        """Bytes compare sooner, and four times as many at once. Thresholds learned on bytes are whole."""
+        return self.thresholds.clip(0, 255).astype(np.uint8)
+
     def score(self, windows: Windows) -> Floats:
-        offsets = windows.offsets.take(self.dimensions)
+        values, starts, offsets = windows.values, windows.starts, windows.offsets.take(self.dimensions)
+        thresholds = self._byte_thresholds if values.dtype == np.uint8 else self.thresholds
         scores = np.zeros(len(windows), np.float32)
-        swept = 0
+        swept, sums, group = 0, aligned(BLOCK, np.float32), np.empty((2, GROUP), np.uint64)
         if windows.is_dense and offsets.shape[1] == 2**SWEPT_DEPTH - 1:
             swept = min(SWEPT_TREES, len(offsets))
-            thresholds = _in_type_of(windows.values, self.thresholds[:swept])
-            _sweep(windows.values, windows.starts, offsets, thresholds, self.votes, self.cuts, scores)
-        _follow(
-            windows.values, windows.starts, offsets, self.thresholds, self.votes, self.cuts, swept, scores
-        )
+            _sweep(values, starts, offsets, thresholds[:swept], self.votes, self.cuts, sums, scores)
+        _follow(values, starts, offsets, thresholds, self.votes, self.cuts, swept, group, sums, scores)
         return scores
-
-
-def _in_type_of(values: Array, thresholds: Array) -> Array:
-    """Bytes compare four times as many to an instruction. Thresholds learned on bytes are whole."""
-    return thresholds.clip(0, 255).astype(np.uint8) if values.dtype == np.uint8 else thresholds
 
 
 @kernel
 def _sweep(
-    values: Array, starts: Array, offsets: Array, thresholds: Array, votes: Array, cuts: Array, scores: Array
+    values: Array,
+    starts: Array,
+    offsets: Array,
+    thresholds: Array,
+    votes: Array,
+    cuts: Array,
+    sums: Array,
+    scores: Array,
 ) -> None:
     """Run the first len(thresholds) trees, of depth 3, on every position of each block that has a window."""
-    sums = np.empty(BLOCK, np.float32)
     i = 0
     while i < len(starts):
         first = starts[i]
@@ -118,45 +126,48 @@ def _follow(
     votes: Array,
     cuts: Array,
     first_tree: int,
+    group: Array,
+    sums: Array,
     scores: Array,
 ) -> None:
     """Add the trees from first_tree on to scores (n,), for the windows still alive.
 
-    A block of windows takes each level of a tree together, so that one's reads overlap another's.
+    A group of windows takes each tree together, so that one's reads overlap another's.
     """
-    splits = offsets.shape[1]
-    alive = np.empty(BLOCK, np.uint64)
-    corner = np.empty(BLOCK, np.uint64)
-    node = np.empty(BLOCK, np.uint64)
-    sums = np.empty(BLOCK, np.float32)
-    one, two = np.uint64(1), np.uint64(2)
+    alive, corners = group[0], group[1]
+    splits = np.uint64(offsets.shape[1])
     i = 0
     while i < len(starts):
-        count = np.uint64(0)
-        while i < len(starts) and count < BLOCK:
+        count = 0
+        while i < len(starts) and count < GROUP:
             if scores[i] > -np.inf:
-                alive[count], corner[count], sums[count] = i, starts[i], scores[i]
+                alive[count], corners[count], sums[count] = i, starts[i], scores[i]
                 scores[i] = -np.inf
-                count += one
+                count += 1
             i += 1
         for t in range(first_tree, len(offsets)):
-            root, limit = np.uint64(offsets[t, 0]), thresholds[t, 0]
+            at, limit, vote, cut = offsets[t], thresholds[t], votes[t], cuts[t]
+            fallen = False
             for k in range(count):
-                node[k] = one + np.uint64(values[corner[k] + root] > limit)
-            level = 3
-            while level <= splits:
-                level = 2 * level + 1
+                node = np.uint64(0)
+                for _ in range(SWEPT_DEPTH):
+                    node = _child(node, values[corners[k] + np.uint64(at[node])] > limit[node])
+                while node < splits:
+                    node = _child(node, values[corners[k] + np.uint64(at[node])] > limit[node])
+                sums[k] += vote[node]
+                fallen |= sums[k] < cut
+            if fallen:
+                kept = np.uint64(0)
                 for k in range(count):
-                    n = node[k]
-                    larger = values[corner[k] + np.uint64(offsets[t, n])] > thresholds[t, n]
-                    node[k] = two * n + one + np.uint64(larger)
-            kept, cut = np.uint64(0), cuts[t]
-            for k in range(count):
-                total = sums[k] + votes[t, node[k]]
-                alive[kept], corner[kept], sums[kept] = alive[k], corner[k], total
-                kept += np.uint64(total >= cut)
-            count = kept
-            if count == 0:
-                break
+                    alive[kept], corners[kept], sums[kept] = alive[k], corners[k], sums[k]
+                    kept += np.uint64(sums[k] >= cut)
+                count = np.int64(kept)
+                if count == 0:
+                    break
         for k in range(count):
             scores[alive[k]] = sums[k]
+
+
+@kernel
+def _child(node: np.uint64, larger: bool) -> np.uint64:
+    return node + node + np.uint64(1) + np.uint64(larger)

@@ -60,6 +60,7 @@ def grow(
     """Split `samples` (rising) to least Gini impurity, trying `choices` random dimensions at each node."""
     splits = 2**depth - 1
     dimensions, levels = np.zeros(splits, np.int32), np.full(splits, LEVELS - 1, np.uint8)
+    work = np.empty((3, LEVELS), np.float32)
     members = {0: samples.astype(np.uint32)}
     for node in range(splits):
         rows = members.pop(node)
@@ -67,17 +68,18 @@ def grow(
         if 0 < positives < len(rows):
             tried = np.sort(rng.choice(len(table.levels), choices, replace=False))
             own = weights[rows].astype(np.float32)
-            dimensions[node], levels[node] = _best_split(table.levels, tried, rows, own, positives)
+            dimensions[node], levels[node] = _best_split(table.levels, tried, rows, own, positives, work)
         larger = table.levels[dimensions[node], rows] > levels[node]
         members[2 * node + 1], members[2 * node + 2] = rows[~larger], rows[larger]
     return Tree(dimensions, levels)
 
 
 @kernel
-def _best_split(levels: Array, tried: Array, rows: Array, weights: Array, positives: int) -> tuple[int, int]:
+def _best_split(
+    levels: Array, tried: Array, rows: Array, weights: Array, positives: int, work: Array
+) -> tuple[int, int]:
     """The dimension and level that best part rows (n,) of levels (d, samples); weights is (n,)."""
-    people, background = np.empty(LEVELS, np.float32), np.empty(LEVELS, np.float32)
-    impurity = np.empty(LEVELS, np.float32)
+    people, background, impurity = work[0], work[1], work[2]
     tiny = np.float32(1e-12)
     best, best_dimension, best_level = np.float32(np.inf), 0, LEVELS - 1
     for d in tried:

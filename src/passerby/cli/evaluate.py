@@ -157,8 +157,8 @@ def _run(
     max_height: float | None,
     threads: int | None,
 ) -> list["Detections"]:
-    from passerby.batch.threads import ordered_map
     from passerby.evaluation import detect_dataset
+    from passerby.threads import ordered_map
 
     with progress() as bar:
 

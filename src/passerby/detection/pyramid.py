@@ -4,9 +4,11 @@ import numpy as np
 from numpy import uint32 as u32
 
 from passerby.arrays import Array, Floats, Integers, Pixels, Planes
-from passerby.jit import kernel
+from passerby.jit import aligned, kernel
 
 _EVEN_BYTES = 0x00FF00FF
+_RUN = 64
+"""Rows are blended in whole runs of this many pixels. What lies past a row's end gets no weight."""
 
 # glibc hands freed megabytes back to the system, and each frame would pay to fault them in again. Once it
 # has seen a block this large freed, it keeps them (mallopt(3), the dynamic mmap threshold).
@@ -27,7 +29,7 @@ class Pyramid:
         heights, widths = -(-height // halvings), -(-width // halvings)
         ends = np.cumsum(heights * widths)
         self._octaves = np.column_stack([ends - heights * widths, heights, widths])
-        self._words = np.empty(ends[-1], u32)
+        self._words = np.empty(ends[-1] + _RUN, u32)
         readable = np.ascontiguousarray(pixels).reshape(-1)
         readable.flags.writeable = False  # one compiled version, whatever the caller's array allows
         _build(readable, self._octaves, self._words)
@@ -43,8 +45,14 @@ class Pyramid:
             raise ValueError("a patch lies outside its sheet")
         if not (np.isfinite(corners).all() and np.isfinite(steps).all() and (steps > 0).all()):
             raise ValueError("a patch needs a finite position and a positive scale")
-        sheet = np.zeros((3, *shape), np.uint8)
-        _cut(self._words, self._octaves, np.ascontiguousarray(corners, np.float64), steps, places, sheet)
+        sheet = aligned((3, *shape), np.uint8)
+        sheet.fill(0)
+        line, taps = aligned(self.shape[1] + 2 * _RUN, u32), aligned((2, shape[1]), u32)
+        # Each pixel of the line together with the next, for one read in place of two.
+        neighbours = np.ndarray(len(line) - 1, np.uint64, line, strides=line.strides)
+        work = line.view(np.uint8), neighbours, taps[0], taps[1], aligned(shape[1], np.uint64)
+        corners, steps = np.ascontiguousarray(corners, np.float64), np.ascontiguousarray(steps, np.float64)
+        _cut(self._words.view(np.uint8), self._octaves, corners, steps, places, work, sheet)
         return sheet
 
 
@@ -84,14 +92,17 @@ def _tap(position: float, step: float, size: int) -> tuple[int, int]:
 
 
 @kernel
-def _cut(words: Array, octaves: Array, corners: Array, steps: Array, places: Array, sheet: Array) -> None:
+def _cut(
+    source: Array,
+    octaves: Array,
+    corners: Array,
+    steps: Array,
+    places: Array,
+    work: tuple[Array, ...],
+    sheet: Array,
+) -> None:
     """Draw on sheet (3, h, w) the patches given by corners (n, 2), steps (n,) and places (n, 4)."""
-    source = words.view(np.uint8)
-    line = np.zeros(octaves[0, 2] + 1, u32)
-    blended = line.view(np.uint8)
-    taps = np.empty(sheet.shape[2], u32)
-    weights = np.empty(sheet.shape[2], u32)
-    pairs = np.empty(sheet.shape[2], np.uint64)
+    blended, neighbours, taps, weights, pairs = work
     for i in range(len(steps)):
         k = min(max(int(np.log2(steps[i]) + 1e-6), 0), len(octaves) - 1)
         start, height, width = octaves[k, 0], octaves[k, 1], octaves[k, 2]
@@ -99,6 +110,7 @@ def _cut(words: Array, octaves: Array, corners: Array, steps: Array, places: Arr
         left, top, columns, rows = places[i, 0], places[i, 1], places[i, 2], places[i, 3]
         first = _tap(corners[i, 0], step, width)[0]
         span = min(_tap(corners[i, 0] + columns, step, width)[0] + 2, width) - first
+        span += -span % _RUN
         for x in range(columns):
             tap, weights[x] = _tap(corners[i, 0] + x, step, width)
             taps[x] = tap - first
@@ -107,7 +119,7 @@ def _cut(words: Array, octaves: Array, corners: Array, steps: Array, places: Arr
             upper = source[4 * (start + above * width + first) :]
             lower = source[4 * (start + min(above + 1, height - 1) * width + first) :]
             _blend_rows(upper, lower, np.uint16(weight), 4 * span, blended)
-            _pick_pairs(line, taps, columns, pairs)
+            _pick_pairs(neighbours, taps, columns, pairs)
             red, green, blue = sheet[0, top + y, left:], sheet[1, top + y, left:], sheet[2, top + y, left:]
             _blend_pairs(pairs, weights, columns, red, green, blue)
 
@@ -120,11 +132,10 @@ def _blend_rows(upper: Array, lower: Array, weight: np.uint16, count: int, out: 
 
 
 @kernel
-def _pick_pairs(line: Array, taps: Array, count: int, out: Array) -> None:
+def _pick_pairs(neighbours: Array, taps: Array, count: int, out: Array) -> None:
     """The only scattered reads, apart so that the arithmetic around them is vectorised."""
     for x in range(count):
-        tap = np.uint64(taps[x])
-        out[x] = np.uint64(line[tap]) | np.uint64(line[tap + np.uint64(1)]) << np.uint64(32)
+        out[x] = neighbours[taps[x]]
 
 
 @kernel

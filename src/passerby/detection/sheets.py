@@ -18,7 +18,7 @@ from passerby.arrays import Boxes, Floats, Integers
 from passerby.boxes import from_centres
 from passerby.detection.window import Window
 
-ROW_MULTIPLE = 64
+ROW_MULTIPLE = 256
 """Sheet widths are a multiple of this, so that vector loops leave no remainder."""
 MAX_WIDTH, MAX_HEIGHT = 2048, 1536
 OVERHANG = 0.06

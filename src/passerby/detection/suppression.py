@@ -23,16 +23,22 @@ class Suppression(Settings):
         """The boxes that are left and their scores, best first."""
         order = np.argsort(-scores, kind="stable")
         boxes, scores = np.ascontiguousarray(boxes[order]), scores[order].astype(np.float64)
-        kept = _suppress(boxes, scores, self.max_iou, self.max_cover, self.vote_iou, self.vote_scale)
+        kept = np.ones(len(boxes), np.bool_)
+        _suppress(boxes, scores, self.max_iou, self.max_cover, self.vote_iou, self.vote_scale, kept)
         return boxes[kept], scores[kept]
 
 
 @kernel
 def _suppress(
-    boxes: Array, scores: Array, max_iou: float, max_cover: float, vote_iou: float, vote_scale: float
-) -> Array:
-    """Which of boxes (n, 4), sorted by falling scores (n,), are kept. Those are moved in place."""
-    kept = np.ones(len(boxes), np.bool_)
+    boxes: Array,
+    scores: Array,
+    max_iou: float,
+    max_cover: float,
+    vote_iou: float,
+    vote_scale: float,
+    kept: Array,
+) -> None:
+    """Clear kept (n,) for the swallowed boxes (n, 4), sorted by falling scores (n,); move the others."""
     for i in range(len(boxes)):
         if not kept[i]:
             continue
@@ -51,4 +57,3 @@ def _suppress(
                 total += weight
                 for side in range(4):
                     boxes[i, side] += (boxes[j, side] - boxes[i, side]) * weight / total
-    return kept

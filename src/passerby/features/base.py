@@ -30,6 +30,15 @@ class Feature(Part):
     def layout(self, height: int, width: int) -> Integers:
         """For each dimension of a window of this size: its channel, and its row and column of cells."""
 
+    def grid_shape(self, planes: Planes) -> tuple[int, int]:
+        """The rows and columns of cells in an image, which must be a whole number of them."""
+        colours, height, width = planes.shape
+        if colours != 3 or planes.dtype != np.uint8:
+            raise ValueError(f"expected (3, height, width) uint8 planes, got {planes.shape} {planes.dtype}")
+        if height % self.cell or width % self.cell:
+            raise ValueError(f"{width}x{height} pixels is not a whole number of {self.cell}-pixel cells")
+        return height // self.cell, width // self.cell
+
 
 def grid_layout(channels: int, rows: int, columns: int) -> Integers:
     """The layout that reads every channel of every cell."""

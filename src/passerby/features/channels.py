@@ -8,7 +8,7 @@ from numpy import int16 as i16
 
 from passerby.arrays import Array, Integers, Planes
 from passerby.features.base import Feature, grid_layout
-from passerby.jit import kernel
+from passerby.jit import aligned, kernel
 
 ORIENTATIONS = 6
 MAGNITUDE = 3
@@ -40,33 +40,32 @@ class Channels(Feature):
         return grid_layout(CHANNELS, height // self.cell, width // self.cell)
 
     def maps(self, planes: Planes) -> Array:
-        _, height, width = planes.shape
-        if height % self.cell or width % self.cell:
-            raise ValueError(f"{width}x{height} pixels is not a whole number of {self.cell}-pixel cells")
-        out = np.empty((CHANNELS, height // self.cell, width // self.cell), np.uint8)
+        rows, columns = self.grid_shape(planes)
+        out = aligned((CHANNELS, rows, columns), np.uint8)
         if out.size:
-            _channels(np.ascontiguousarray(planes), self.cell, out)
+            _channels(np.ascontiguousarray(planes), self.cell, _work_rows(planes.shape[2], columns), out)
         return out
 
 
+def _work_rows(width: int, columns: int) -> tuple[Array, ...]:
+    pixel_rows = aligned((10, width + 32), i16)
+    sums, pooled = aligned((CHANNELS, width), i16), aligned((3, CHANNELS, columns), f32)
+    flat = sums.reshape(-1), pooled.reshape(3, -1)
+    return pixel_rows, sums, pooled, *flat, aligned(pooled.shape, f32), aligned((2, columns + 16), f32)
+
+
 @kernel
-def _channels(planes: Array, cell: int, out: Array) -> None:
+def _channels(planes: Array, cell: int, work: tuple[Array, ...], out: Array) -> None:
     """out (10, h / cell, w / cell) from planes (3, h, w). Edges are replicated at every step.
 
     Each step runs one row of cells behind the last, through rings of three rows that stay in cache.
     """
     _, height, width = planes.shape
     _, rows, columns = out.shape
-    grey = np.empty((3, width), i16)
-    smooth = np.empty((3, width + 2), i16)
-    edges = np.empty((3, width), i16)
-    flat_sums = np.empty(CHANNELS * width, i16)
-    sums = flat_sums.reshape(CHANNELS, width)
-    pooled = np.empty((3, CHANNELS, columns), f32)
-    scaled = np.empty((3, CHANNELS, columns), f32)
-    padded = np.empty(width + 2, i16)
-    line = np.empty(columns + 2, f32)
-    contrast = np.empty(columns, f32)
+    pixel_rows, sums, pooled, flat_sums, flat_pooled, scaled, cell_rows = work
+    grey, smooth, padded = pixel_rows[:3], pixel_rows[3:6], pixel_rows[6]
+    dx, dy, length = pixel_rows[7, :width], pixel_rows[8], pixel_rows[9]
+    line, contrast = cell_rows[0], cell_rows[1, :columns]
     greyed = smoothed = 0
     for row in range(rows + 2):
         if row < rows:
@@ -77,15 +76,15 @@ def _channels(planes: Array, cell: int, out: Array) -> None:
                         _grey(planes[0, greyed], planes[1, greyed], planes[2, greyed], grey[greyed % 3])
                         greyed += 1
                     up, at, down = _ring(smoothed, height)
-                    _smooth_pixels(grey[up], grey[at], grey[down], padded, smooth[at])
+                    _smooth_pixels(grey[up], grey[at, :width], grey[down], padded, smooth[at])
                     smoothed += 1
                 up, at, down = _ring(y, height)
-                _gradient(smooth[up], smooth[at], smooth[down], edges[0], edges[1], edges[2])
-                _vote(edges[0], edges[1], edges[2], sums)
-                _add(edges[2], sums[MAGNITUDE])
+                _gradient(smooth[up], smooth[at], smooth[down], dx, dy, length)
+                _vote(dx, dy, length, sums)
+                _add(length, sums[MAGNITUDE])
                 for channel in range(3):
                     _add(planes[channel, y], sums[channel])
-            _pool(flat_sums, cell, pooled[row % 3].reshape(-1))
+            _pool(flat_sums, cell, flat_pooled[row % 3])
         if 1 <= row <= rows:
             up, at, down = _ring(row - 1, rows)
             _blur(pooled[up, MAGNITUDE], pooled[at, MAGNITUDE], pooled[down, MAGNITUDE], line, contrast)
@@ -106,7 +105,7 @@ def _ring(index: int, count: int) -> tuple[int, int, int]:
 @kernel
 def _grey(red: Array, green: Array, blue: Array, out: Array) -> None:
     """Four times the brightness."""
-    for x in range(len(out)):
+    for x in range(len(red)):
         out[x] = i16(red[x]) + 2 * i16(green[x]) + i16(blue[x])
 
 

@@ -9,9 +9,9 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 
 from passerby.arrays import Pixels
-from passerby.batch.threads import ordered_map
 from passerby.boxes import heights
 from passerby.labels.dataset import Sample, read_pixels
+from passerby.threads import ordered_map
 
 Report: TypeAlias = Callable[[str, int, int], None]
 """Told what is being done, how much of it is finished, and how much there is."""

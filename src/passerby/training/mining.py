@@ -27,6 +27,8 @@ IMAGES_PER_SWEEP = 400
 MAX_SWEEPS = 8
 MAX_PASSES = 2
 """Each visit shows an image differently, so a second one still finds new mistakes."""
+UPTURNED_SHARE = 0.4
+"""An empty scene upside down is new background for free."""
 MAX_VIEW_PIXELS = 1_000_000
 """Of the largest scale scanned in one visit."""
 
@@ -98,15 +100,19 @@ class Miner:
         view = np.asarray(
             relight(Image.fromarray(pixels).resize(size, Image.Resampling.HAMMING), augment, rng)
         )
-        mirrored = rng.random() < 0.5
-        pyramid = Pyramid(view[:, ::-1] if mirrored else view)
+        mirrored, upturned = rng.random(2) < [0.5, 0.0 if len(sample.people) else UPTURNED_SHARE]
+        pyramid = Pyramid(view[:: -1 if upturned else 1, :: -1 if mirrored else 1])
         low, high = detector.height_range(pyramid.shape, smallest * scale)
         if detector.stages:
             boxes, _ = _NEAR_COPIES.apply(*detector.candidates(pyramid, low, high))
         else:
             boxes = _random_boxes(size, low, high, 4 * limit, rng)
-        original = (boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [size[0], 0] * 2 if mirrored else boxes) / scale
-        return self.recipe.descriptor().describe(pyramid, boxes[is_background(original, sample)][:limit])
+        original = boxes.copy()
+        for axis in np.flatnonzero([mirrored, upturned]):
+            original[:, [axis, axis + 2]] = size[axis] - boxes[:, [axis + 2, axis]]
+        return self.recipe.descriptor().describe(
+            pyramid, boxes[is_background(original / scale, sample)][:limit]
+        )
 
 
 def _random_boxes(

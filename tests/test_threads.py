@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from passerby.batch.threads import ordered_map
+from passerby.threads import ordered_map
 
 
 def test_results_keep_their_order_when_later_work_ends_first():
