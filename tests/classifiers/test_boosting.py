@@ -38,7 +38,13 @@ def test_levels_keep_the_order_of_real_values():
 def test_learns_a_ring(lesson_of, dtype, depth):
     rng = np.random.default_rng(3)
     boost = GentleBoost(
-        trees=(8, 80), depth=depth, dimension_share=0.5, negatives=1500, reject_below=-3, gate_loss=0
+        trees=(8, 80),
+        depth=depth,
+        dimension_share=0.5,
+        learning_rate=0.8,
+        negatives=1500,
+        reject_below=-3,
+        gate_loss=0,
     )
     forest = boost.fit(lesson_of(*ring(rng, 6000, dtype)))
     people, background = (forest.score(Windows.of(each)) for each in ring(rng, 2000, dtype))

@@ -60,7 +60,7 @@ class GentleBoost(Classifier):
     def _gate(self, lesson: Lesson) -> Forest:
         table = Table.of(lesson.positives, lesson.negatives(2 * self.negatives))
         trees = self._trees(lesson, table, self.gate_trees, GATE_RATE, GATE_DIMENSION_SHARE)
-        gate = _forest([(*rows, np.quantile(sums, self.gate_loss) - 1e-3) for rows, sums in trees])
+        gate = _forest([(*rows, float(np.quantile(sums, self.gate_loss)) - 1e-3) for rows, sums in trees])
         return replace(gate, votes=gate.votes * GATE_WEIGHT, cuts=gate.cuts * GATE_WEIGHT)
 
     def _trees(

@@ -161,7 +161,7 @@ def _follow(
                 for k in range(count):
                     alive[kept], corners[kept], sums[kept] = alive[k], corners[k], sums[k]
                     kept += np.uint64(sums[k] >= cut)
-                count = np.int64(kept)
+                count = np.int64(kept)  # type: ignore[assignment]
                 if count == 0:
                     break
         for k in range(count):
