@@ -18,3 +18,8 @@ Planes: TypeAlias = NDArray[np.uint8]
 
 Boxes: TypeAlias = NDArray[np.float64]
 """Rows of x1, y1, x2, y2 in pixels, shaped (n, 4). Pixel (0, 0) covers 0..1 on both axes."""
+
+
+def as_real(values: Array) -> Array:
+    """float32, with bytes brought to 0..1: the range of the other features, and of classifiers' settings."""
+    return values * np.float32(1 / 255) if values.dtype == np.uint8 else values.astype(np.float32, copy=False)

@@ -2,12 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
+from numpy import float32 as f32
 
-from passerby.arrays import Array, Integers
-from passerby.jit import kernel
+from passerby.arrays import Array, Floats, Integers, as_real
+from passerby.jit import aligned, kernel
+
+VALUES_PER_BATCH = 1 << 20
+_RUN = 512
+
+
+class View(Protocol):
+    """The three ways in which a classifier can read many windows. Each gives one float32 a window."""
+
+    def __len__(self) -> int: ...
+
+    def dot(self, weights: Floats) -> Floats:
+        """Each vector's dot product with `weights`, where bytes count as 0..1."""
+
+    def map_vectors(self, score: Callable[[Array], Floats]) -> Floats:
+        """`score` of copies of the vectors, a batch of rows at a time."""
+
+    def map_in_place(self, score: Callable[[Windows], Floats]) -> Floats:
+        """`score` of the windows where they lie."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +77,48 @@ class Windows:
         out = np.empty((len(self), len(self.offsets)), self.values.dtype)
         _gather(self.values, self.starts, self.offsets, out)
         return out
+
+    def dot(self, weights: Floats) -> Floats:
+        if weights.shape != self.offsets.shape:
+            raise ValueError(f"{len(weights)} weights cannot score {len(self.offsets)} dimensions")
+        if not self.is_dense:
+            return self.map_vectors(lambda vectors: as_real(vectors) @ weights)
+        scaled = (weights * as_real(np.ones(1, self.values.dtype))).astype(np.float32)
+        out = np.empty(len(self), np.float32)
+        _correlate(self.values, self.starts, self.offsets, scaled, aligned(_RUN, np.float32), out)
+        return out
+
+    def map_vectors(self, score: Callable[[Array], Floats]) -> Floats:
+        out, batch = np.empty(len(self), np.float32), max(VALUES_PER_BATCH // len(self.offsets), 1)
+        for i in range(0, len(self), batch):
+            out[i : i + batch] = score(replace(self, starts=self.starts[i : i + batch]).vectors())
+        return out
+
+    def map_in_place(self, score: Callable[[Windows], Floats]) -> Floats:
+        return score(self)
+
+
+@kernel
+def _correlate(values: Array, starts: Array, offsets: Array, weights: Array, sums: Array, out: Array) -> None:
+    """out (n,): dot products at every position of each run that has a window, four dimensions a pass."""
+    i, whole = 0, len(offsets) - len(offsets) % 4
+    while i < len(starts):
+        first = starts[i]
+        count = min(len(sums), starts[-1] + 1 - first)
+        sums.fill(0)
+        for d in range(0, whole, 4):
+            a, b = values[first + offsets[d] :], values[first + offsets[d + 1] :]
+            c, e = values[first + offsets[d + 2] :], values[first + offsets[d + 3] :]
+            wa, wb, wc, we = weights[d], weights[d + 1], weights[d + 2], weights[d + 3]
+            for x in range(count):
+                sums[x] = sums[x] + wa * f32(a[x]) + wb * f32(b[x]) + wc * f32(c[x]) + we * f32(e[x])
+        for d in range(whole, len(offsets)):
+            a, wa = values[first + offsets[d] :], weights[d]
+            for x in range(count):
+                sums[x] += wa * f32(a[x])
+        while i < len(starts) and starts[i] < first + count:
+            out[i] = sums[starts[i] - first]
+            i += 1
 
 
 @kernel

@@ -20,7 +20,7 @@ def test_a_tree_parts_the_samples_as_scikit_learn_does():
     positives, negatives = ring(rng, 3000, np.uint8)
     vectors, weights = np.vstack([positives, negatives]), rng.random(3000)
     table = Table.of(positives, negatives)
-    ours = grow(table, weights, np.arange(3000), 3, 12, rng).leaves(table)
+    ours = grow(table, weights, np.arange(3000), 3, lambda: np.arange(12)).leaves(table)
     oracle = DecisionTreeClassifier(max_depth=3).fit(vectors, np.arange(3000) < len(positives), weights)
     theirs = oracle.apply(vectors)
     assert len(set(zip(ours, theirs, strict=True))) == len(set(ours)) == len(set(theirs)) > 3

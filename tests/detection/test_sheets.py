@@ -7,6 +7,7 @@ from passerby.detection.pyramid import Pyramid
 from passerby.detection.sheets import MAX_HEIGHT, MAX_WIDTH, Grid, plan
 from passerby.detection.window import Window
 from passerby.features import Channels
+from passerby.reduction import Reducer, Shape
 
 WINDOW = Window(width=32, height=64, person_height=50)
 
@@ -29,7 +30,10 @@ def test_each_scale_is_an_even_grid_over_the_whole_image(stride, height, width):
 
 
 def test_a_window_has_the_same_vector_in_a_scan_as_in_training(street):
-    descriptor, pyramid = Descriptor(WINDOW, Channels()), Pyramid(street)
+    descriptor, pyramid = (
+        Descriptor(WINDOW, Channels(), Reducer(Shape(Channels().layout(64, 32), Channels().groups))),
+        Pyramid(street),
+    )
     for sheet in plan(Grid(WINDOW, 4, descriptor.margin, 2, 1.3), 576, 768, 47, 500):
         starts = sheet.starts[:: len(sheet.starts) // 70]
         scanned = descriptor.windows(

@@ -47,7 +47,9 @@ def test_negatives_never_show_a_person_or_an_ignored_region(tmp_path):
     sample = Sample(tmp_path / "a.png", "a.png", people=people, ignore=as_boxes([[380, 0, 500, 300]]))
     recipe = parse_recipe({"stages": [STAGE]})
     corpus, rng = Corpus([sample], 1, quiet), np.random.default_rng(0)
-    negatives = Miner(corpus, passerby.Detector(recipe, ()), recipe.stages[0], rng)(500)
+    negatives = Miner(
+        corpus, passerby.Detector(recipe, ()), recipe.stages[0], recipe.stages[0].descriptor(), rng
+    )(500)
     positives = collect_positives(corpus, recipe.stages[0], rng)
     inside = [
         each.reshape(-1, 10, 16, 8)[:, 0, 3:13, 3:5].mean(axis=(1, 2)) for each in (negatives, positives)

@@ -3,22 +3,22 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from passerby.arrays import Array, Floats
 from passerby.parts import Part
 from passerby.stored import Stored
-from passerby.windows import Windows
+from passerby.windows import View
 
 
 class Scorer(ABC):
     """A trained classifier."""
 
     @abstractmethod
-    def score(self, windows: Windows) -> Floats:
+    def score(self, windows: View) -> Floats:
         """One float32 a window, higher for a person; minus infinity for one that was rejected early."""
 
     @abstractmethod
@@ -86,3 +86,32 @@ def bootstrap(
         negatives = np.concatenate([negatives[old], hard])
         scorer = fit(setting, negatives)
     return scorer
+
+
+class Mined(Classifier, Generic[S]):
+    """A classifier that learns from fixed samples, and is trained again after each round of mining."""
+
+    rounds: PositiveInt = 3
+    """Fits in all. The first has only random negatives."""
+    negatives: PositiveInt = 8000
+    """How many negatives each round adds."""
+    max_negatives: PositiveInt = 20_000
+    hard_above: float = -1.0
+    """A negative is hard if it scores above this."""
+
+    @abstractmethod
+    def fit_once(self, lesson: Lesson, negatives: Array) -> S: ...
+
+    def fit(self, lesson: Lesson) -> S:
+        def once(done: int, negatives: Array) -> S:
+            lesson.report(f"Fitting {self.kind}", done, self.rounds)
+            return self.fit_once(lesson, negatives)
+
+        return bootstrap(
+            lesson,
+            range(self.rounds),
+            once,
+            draw=self.negatives,
+            keep=self.max_negatives,
+            above=self.hard_above,
+        )

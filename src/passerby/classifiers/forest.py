@@ -11,12 +11,13 @@ from passerby.arrays import Array, Floats
 from passerby.classifiers.base import Scorer
 from passerby.jit import aligned, kernel
 from passerby.stored import Stored
-from passerby.windows import Windows
+from passerby.windows import View, Windows
 
 SWEPT_DEPTH = 3
 """The least depth of a stored tree, to which shallower ones are padded, and the only one that is swept."""
 SWEPT_TREES = 32
 """By here so few windows of a scan are left that following them one by one is the faster way."""
+NO_CUT = float(np.finfo(np.float32).min)
 BLOCK, GROUP = 512, 128
 """How many windows are swept together, and how many are followed together."""
 
@@ -59,7 +60,10 @@ class Forest(Scorer):
         """Bytes compare sooner, and four times as many at once. Thresholds learned on bytes are whole."""
         return self.thresholds.clip(0, 255).astype(np.uint8)
 
-    def score(self, windows: Windows) -> Floats:
+    def score(self, windows: View) -> Floats:
+        return windows.map_in_place(self._score)
+
+    def _score(self, windows: Windows) -> Floats:
         values, starts, offsets = windows.values, windows.starts, windows.offsets.take(self.dimensions)
         thresholds = self._byte_thresholds if values.dtype == np.uint8 else self.thresholds
         scores = np.zeros(len(windows), np.float32)

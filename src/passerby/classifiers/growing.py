@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,9 +56,9 @@ class Tree:
 
 
 def grow(
-    table: Table, weights: Floats, samples: Integers, depth: int, choices: int, rng: np.random.Generator
+    table: Table, weights: Floats, samples: Integers, depth: int, choose: Callable[[], Integers]
 ) -> Tree:
-    """Split `samples` (rising) to least Gini impurity, trying `choices` random dimensions at each node."""
+    """Split `samples` (rising) to least Gini impurity, trying the dimensions from `choose` at each node."""
     splits = 2**depth - 1
     dimensions, levels = np.zeros(splits, np.int32), np.full(splits, LEVELS - 1, np.uint8)
     work = np.empty((3, LEVELS), np.float32)
@@ -66,7 +67,7 @@ def grow(
         rows = members.pop(node)
         positives = int(np.searchsorted(rows, table.positives))
         if 0 < positives < len(rows):
-            tried = np.sort(rng.choice(len(table.levels), choices, replace=False))
+            tried = choose()
             own = weights[rows].astype(np.float32)
             dimensions[node], levels[node] = _best_split(table.levels, tried, rows, own, positives, work)
         larger = table.levels[dimensions[node], rows] > levels[node]

@@ -1,9 +1,8 @@
-"""A window and its features: from pixels to `Windows`, for a scan or for given boxes."""
+"""A window, its features and their reduction: from pixels to vectors, for a scan or for given boxes."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +11,8 @@ from passerby.boxes import centres, heights
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.window import Window
 from passerby.features import Feature
-from passerby.windows import Windows
+from passerby.reduction import Reducer
+from passerby.windows import View, Windows
 
 CROPS_PER_ROW = 8
 CROPS_PER_SHEET = 64
@@ -22,19 +22,16 @@ CROPS_PER_SHEET = 64
 class Descriptor:
     window: Window
     feature: Feature
-
-    @cached_property
-    def layout(self) -> Integers:
-        return self.feature.layout(self.window.height, self.window.width)
+    reducer: Reducer
 
     @property
     def margin(self) -> int:
         """The feature's margin, in whole cells."""
         return math.ceil(self.feature.margin / self.feature.cell) * self.feature.cell
 
-    def windows(self, sheet: Planes, starts: Integers) -> Windows:
+    def windows(self, sheet: Planes, starts: Integers) -> View:
         """The windows that start at these flat cell numbers."""
-        return Windows.in_maps(self.feature.maps(sheet), self.layout, starts)
+        return self.reducer.view(self.feature.checked_maps(sheet), starts)
 
     def describe(self, pyramid: Pyramid, boxes: Boxes) -> Array:
         """One row for each box: the vector of the window that has this person in its middle."""
@@ -43,9 +40,9 @@ class Descriptor:
     def batches(self, pyramid: Pyramid, boxes: Boxes) -> Iterator[Array]:
         """The rows of `describe`, a few at a time. No boxes give one empty batch."""
         for start in range(0, max(len(boxes), 1), CROPS_PER_SHEET):
-            yield self._crops(pyramid, boxes[start : start + CROPS_PER_SHEET]).vectors()
+            yield self.reducer.apply(self._crops(pyramid, boxes[start : start + CROPS_PER_SHEET]))
 
-    def _crops(self, pyramid: Pyramid, boxes: Boxes) -> Windows:
+    def _crops(self, pyramid: Pyramid, boxes: Boxes) -> Array:
         size = self.window.size + 2 * self.margin
         across = min(max(len(boxes), 1), CROPS_PER_ROW)
         rows, columns = np.divmod(np.arange(len(boxes)), across)
@@ -55,4 +52,5 @@ class Descriptor:
         places = np.hstack([corners, np.broadcast_to(size, corners.shape)])
         sheet = pyramid.cut(centres(boxes) / steps[:, None] - size / 2, steps, places, shape)
         cells = (corners + self.margin) // self.feature.cell
-        return self.windows(sheet, cells[:, 1] * (shape[1] // self.feature.cell) + cells[:, 0])
+        starts = cells[:, 1] * (shape[1] // self.feature.cell) + cells[:, 0]
+        return Windows.in_maps(self.feature.checked_maps(sheet), self.reducer.shape.layout, starts).vectors()

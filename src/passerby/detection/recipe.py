@@ -4,7 +4,15 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, PositiveInt, SerializeAsAny, ValidationError, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    SerializeAsAny,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from passerby.classifiers import CLASSIFIERS, Classifier
 from passerby.detection.bundled import RECIPES
@@ -12,10 +20,23 @@ from passerby.detection.descriptor import Descriptor
 from passerby.detection.suppression import Suppression
 from passerby.detection.window import Window
 from passerby.errors import UsageError
-from passerby.features import FEATURES, Feature
+from passerby.features import FEATURES, Concatenation, Feature
 from passerby.parts import Settings
+from passerby.reduction import REDUCTIONS, Reducer, Reduction, Shape
 
-NamedFeature = Annotated[SerializeAsAny[Feature], BeforeValidator(FEATURES.build)]
+
+def _features(value: Any) -> Any:
+    if not isinstance(value, list):
+        return FEATURES.build(value)
+    parts = _FEATURE_LIST.validate_python(value)
+    return parts[0] if len(parts) == 1 else Concatenation.of(*parts)
+
+
+_FEATURE_LIST: TypeAdapter[list[Feature]] = TypeAdapter(
+    Annotated[list[Annotated[Feature, BeforeValidator(FEATURES.build)]], Field(min_length=1)]
+)
+NamedFeature = Annotated[SerializeAsAny[Feature], BeforeValidator(_features)]
+NamedReduction = Annotated[SerializeAsAny[Reduction], BeforeValidator(REDUCTIONS.build)]
 NamedClassifier = Annotated[SerializeAsAny[Classifier], BeforeValidator(CLASSIFIERS.build)]
 
 
@@ -41,6 +62,7 @@ class Augmentation(Settings):
 class StageRecipe(Settings):
     window: Window
     features: NamedFeature
+    reduction: NamedReduction | None = None
     classifiers: tuple[NamedClassifier, ...] = Field(min_length=1)
     cut: float = -1.0
     """Only windows whose score so far is above this go on,"""
@@ -49,21 +71,31 @@ class StageRecipe(Settings):
     augment: Augmentation = Augmentation()
 
     @model_validator(mode="after")
-    def _window_fits_cells(self) -> Self:
+    def _parts_fit(self) -> Self:
         if (self.window.size % self.features.cell).any():
             raise ValueError(f"window: width and height must be multiples of the cell, {self.features.cell}")
+        if not len(self.shape().layout):
+            raise ValueError("window: too small to hold any of the features")
+        if self.reduction:
+            try:
+                self.reduction.check(self.shape())
+            except ValueError as error:
+                raise ValueError(f"reduction.{error}") from None
         return self
 
     def __str__(self) -> str:
-        classifiers = " + ".join(classifier.kind for classifier in self.classifiers)
-        return f"{self.window.width}x{self.window.height} window, {self.features.kind}, {classifiers}"
+        steps = [self.features, self.reduction, " + ".join(map(str, self.classifiers))]
+        return f"{self.window.width}x{self.window.height} window, {', '.join(map(str, filter(None, steps)))}"
 
-    def descriptor(self) -> Descriptor:
-        return Descriptor(self.window, self.features)
+    def shape(self) -> Shape:
+        return Shape(self.features.layout(self.window.height, self.window.width), self.features.groups)
+
+    def descriptor(self, reducer: Reducer | None = None) -> Descriptor:
+        return Descriptor(self.window, self.features, reducer or Reducer(self.shape()))
 
 
 class Scan(Settings):
-    stride: int = Field(default=4, ge=1, le=32)
+    stride: int = Field(default=4, ge=1, le=256)
     """Window pixels between one window and the next."""
     scale_step: float = Field(default=1.09, ge=1.01, le=2)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from passerby.detection.pyramid import Pyramid
 from passerby.detection.recipe import StageRecipe
 from passerby.detection.sheets import Sheet
 from passerby.stored import Stored, under
-from passerby.windows import Windows
+from passerby.windows import View, Windows
 
 MIN_SURVIVORS = 64
 """However small the image, a stage may pass on this many."""
@@ -31,21 +30,27 @@ class Candidates(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Stage:
     recipe: StageRecipe
+    descriptor: Descriptor
     scorers: tuple[Scorer, ...]
 
     @classmethod
     def restore(cls, recipe: StageRecipe, stored: Stored) -> Stage:
-        size = len(recipe.descriptor().layout)
-        return cls(recipe, tuple(c.restore(stored.under(i), size) for i, c in enumerate(recipe.classifiers)))
+        reducer = (
+            recipe.reduction.restore(recipe.shape(), stored.under("reduction")) if recipe.reduction else None
+        )
+        descriptor = recipe.descriptor(reducer)
+        scorers = (
+            c.restore(stored.under(i), descriptor.reducer.size) for i, c in enumerate(recipe.classifiers)
+        )
+        return cls(recipe, descriptor, tuple(scorers))
 
     def arrays(self) -> dict[str, Array]:
-        return {k: v for i, scorer in enumerate(self.scorers) for k, v in under(i, scorer.arrays()).items()}
+        arrays = under("reduction", self.descriptor.reducer.arrays())
+        for i, scorer in enumerate(self.scorers):
+            arrays |= under(i, scorer.arrays())
+        return arrays
 
-    @cached_property
-    def descriptor(self) -> Descriptor:
-        return self.recipe.descriptor()
-
-    def score(self, windows: Windows) -> Floats:
+    def score(self, windows: View) -> Floats:
         """The weighted sum of the classifiers' scores."""
         total = np.zeros(len(windows), np.float32)
         for classifier, scorer in zip(self.recipe.classifiers, self.scorers, strict=True):

@@ -3,8 +3,10 @@
 from abc import abstractmethod
 
 import numpy as np
+from pydantic import PositiveInt
 
 from passerby.arrays import Array, Integers, Planes
+from passerby.errors import UsageError
 from passerby.parts import Part
 
 
@@ -14,21 +16,41 @@ class Feature(Part):
     Scanning and training both go through `maps`, so a window has the same vector in either.
     """
 
-    cell: int
+    cell: PositiveInt
     """The grid's pitch in pixels."""
 
     @property
     @abstractmethod
-    def margin(self) -> int:
-        """How many pixels outside a window can change its vector."""
+    def channels(self) -> int: ...
 
     @abstractmethod
     def maps(self, planes: Planes) -> Array:
-        """(channels, height / cell, width / cell) values, uint8 or float32. Sides are multiples of `cell`."""
+        """(channels, height / cell, width / cell) values, bytes or real. Sides are multiples of `cell`."""
 
-    @abstractmethod
+    @property
+    def margin(self) -> int:
+        """How many pixels outside a window can change its vector."""
+        return self.cell
+
     def layout(self, height: int, width: int) -> Integers:
         """For each dimension of a window of this size: its channel, and its row and column of cells."""
+        return grid_layout(self.channels, height // self.cell, width // self.cell)
+
+    @property
+    def groups(self) -> list[tuple[str, int]]:
+        """The kind and the number of channels of each feature that this one is made of."""
+        return [(self.kind, self.channels)]
+
+    def vector(self, planes: Planes) -> Array:
+        """The description of a whole image as one window."""
+        return np.asarray(self.checked_maps(planes)[tuple(self.layout(*planes.shape[1:]).T)])
+
+    def checked_maps(self, planes: Planes) -> Array:
+        """`maps` as the kernels need them, whoever wrote the feature: contiguous, uint8 or float32."""
+        maps, expected = np.asarray(self.maps(planes)), (self.channels, *self.grid_shape(planes))
+        if maps.shape != expected:
+            raise UsageError(f"The feature {self.kind} gave maps of shape {maps.shape}, not {expected}.")
+        return np.ascontiguousarray(maps, np.uint8 if maps.dtype == np.uint8 else np.float32)
 
     def grid_shape(self, planes: Planes) -> tuple[int, int]:
         """The rows and columns of cells in an image, which must be a whole number of them."""
@@ -42,4 +64,4 @@ class Feature(Part):
 
 def grid_layout(channels: int, rows: int, columns: int) -> Integers:
     """The layout that reads every channel of every cell."""
-    return np.indices((channels, rows, columns)).reshape(3, -1).T
+    return np.indices((channels, rows, columns)).reshape(3, channels * rows * columns).T

@@ -6,8 +6,8 @@ import numpy as np
 from numpy import float32 as f32
 from numpy import int16 as i16
 
-from passerby.arrays import Array, Integers, Planes
-from passerby.features.base import Feature, grid_layout
+from passerby.arrays import Array, Planes
+from passerby.features.base import Feature
 from passerby.jit import aligned, kernel
 
 ORIENTATIONS = 6
@@ -36,8 +36,9 @@ class Channels(Feature):
     def margin(self) -> int:
         return 3 * self.cell  # one cell each for the gradient, the contrast and the smoothing
 
-    def layout(self, height: int, width: int) -> Integers:
-        return grid_layout(CHANNELS, height // self.cell, width // self.cell)
+    @property
+    def channels(self) -> int:
+        return CHANNELS
 
     def maps(self, planes: Planes) -> Array:
         rows, columns = self.grid_shape(planes)

@@ -10,9 +10,10 @@ from PIL import Image
 from passerby.arrays import Array, Boxes, Mask, Pixels
 from passerby.boxes import PERSON_ASPECT, areas, from_centres, intersections, iou, with_aspect
 from passerby.classifiers import Scorer
+from passerby.detection.descriptor import Descriptor
 from passerby.detection.detector import Detector
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.recipe import StageRecipe
+from passerby.detection.recipe import Scan, StageRecipe
 from passerby.detection.stage import Stage
 from passerby.detection.suppression import Suppression
 from passerby.errors import InputError
@@ -24,9 +25,11 @@ MAX_PERSON_IOU = 0.3
 """A window that overlaps a person more than this is not background."""
 MAX_IGNORED_SHARE = 0.25
 IMAGES_PER_SWEEP = 400
-MAX_SWEEPS = 8
-MAX_PASSES = 2
-"""Each visit shows an image differently, so a second one still finds new mistakes."""
+MAX_SWEEPS = 10
+MAX_PASSES = 3
+"""Each visit shows an image differently, so another one still finds new mistakes."""
+SCALE_STEP = 1.19
+"""From a random start. A finer step, or a stride under a cell, mostly finds the same mistakes again."""
 UPTURNED_SHARE = 0.4
 """An empty scene upside down is new background for free."""
 MAX_VIEW_PIXELS = 1_000_000
@@ -49,6 +52,7 @@ class Miner:
     corpus: Corpus
     earlier: Detector
     recipe: StageRecipe
+    descriptor: Descriptor
     rng: np.random.Generator
 
     def __call__(self, count: int, fooling: Scorer | None = None, above: float = 0.0) -> Array:
@@ -64,15 +68,18 @@ class Miner:
     def _with_trial(self, scorer: Scorer, above: float) -> Detector:
         alone = self.recipe.classifiers[0].model_copy(update={"weight": 1.0})
         recipe = self.recipe.model_copy(update={"classifiers": (alone,), "cut": above})
-        return replace(self.earlier, stages=(*self.earlier.stages, Stage(recipe, (scorer,))))
+        return replace(self.earlier, stages=(*self.earlier.stages, Stage(recipe, self.descriptor, (scorer,))))
 
     def _mine(self, count: int, detector: Detector) -> Array:
         """Sweep random batches of images until there are enough, or the data has no more to give."""
         scenes = [sample for sample in self.corpus.samples if not sample.is_crop]
         order = np.concatenate([self.rng.permutation(len(scenes)) for _ in range(MAX_PASSES)])
         size = max(min(IMAGES_PER_SWEEP, len(scenes)), 1)
+        stride = max(detector.recipe.scan.stride, detector.recipe.stages[0].features.cell)
+        coarse = Scan(stride=stride, scale_step=SCALE_STEP)
+        detector = replace(detector, recipe=detector.recipe.model_copy(update={"scan": coarse}))
         work = partial(self._mine_image, detector, math.ceil(count / size / 2))
-        found = [self.recipe.descriptor().describe(Pyramid(np.zeros((1, 1, 3), np.uint8)), np.empty((0, 4)))]
+        found = [self.descriptor.describe(Pyramid(np.zeros((1, 1, 3), np.uint8)), np.empty((0, 4)))]
         total = 0
         for start in range(0, min(len(order), size * MAX_SWEEPS), size):
             sweep = [scenes[i] for i in np.sort(order[start : start + size])]
@@ -93,7 +100,7 @@ class Miner:
         smallest = max(
             self.corpus.smallest_labelled if len(sample.people) else SMALLEST_PERSON * 1.5,
             scanned_person * math.sqrt(height * width / MAX_VIEW_PIXELS),
-        ) * spread(rng, 1, detector.recipe.scan.scale_step)
+        ) * spread(rng, 1, SCALE_STEP)
         is_small = rng.random() < augment.small_share and person > SMALLEST_PERSON
         scale = min(spread(rng, SMALLEST_PERSON, person) / smallest, 1) if is_small else 1
         size = math.ceil(width * scale), math.ceil(height * scale)
@@ -110,9 +117,7 @@ class Miner:
         original = boxes.copy()
         for axis in np.flatnonzero([mirrored, upturned]):
             original[:, [axis, axis + 2]] = size[axis] - boxes[:, [axis + 2, axis]]
-        return self.recipe.descriptor().describe(
-            pyramid, boxes[is_background(original / scale, sample)][:limit]
-        )
+        return self.descriptor.describe(pyramid, boxes[is_background(original / scale, sample)][:limit])
 
 
 def _random_boxes(

@@ -19,6 +19,8 @@ from passerby.training.corpus import Corpus, Report, hold_out
 from passerby.training.mining import Miner
 from passerby.training.positives import collect_positives
 
+REDUCTION_SAMPLES = 5000
+"""Of each class."""
 MIN_IMAGES_WITH_PEOPLE = 2
 """One to learn from and one to calibrate on."""
 
@@ -54,8 +56,16 @@ def train(
 
 def add_stage(detector: Detector, recipe: StageRecipe, corpus: Corpus, rng: np.random.Generator) -> Detector:
     """The detector with one more stage, trained against the mistakes of those it has."""
-    lesson = Lesson(
-        collect_positives(corpus, recipe, rng), Miner(corpus, detector, recipe, rng), rng, corpus.report
+    positives = collect_positives(corpus, recipe, rng)
+    miner = Miner(corpus, detector, recipe, recipe.descriptor(), rng)
+    if recipe.reduction:
+        some = positives[rng.permutation(len(positives))[:REDUCTION_SAMPLES]]
+        negatives = miner(REDUCTION_SAMPLES)
+        corpus.report(f"Fitting {recipe.reduction}", 0, 1)
+        reducer = recipe.reduction.fit(recipe.shape(), some, negatives, rng)
+        positives, miner = reducer.apply(positives), replace(miner, descriptor=recipe.descriptor(reducer))
+    lesson = Lesson(positives, miner, rng, corpus.report)
+    stage = Stage(
+        recipe, miner.descriptor, tuple(classifier.fit(lesson) for classifier in recipe.classifiers)
     )
-    stage = Stage(recipe, tuple(classifier.fit(lesson) for classifier in recipe.classifiers))
     return replace(detector, stages=(*detector.stages, stage))

@@ -1,0 +1,96 @@
+"""The staged cascade of AdaBoost classifiers (Viola and Jones, CVPR 2001)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from passerby.arrays import Array, Floats
+from passerby.classifiers.adaboost import Round, as_forest, boost, discrete, random_share
+from passerby.classifiers.base import Classifier, Lesson, Scorer
+from passerby.classifiers.forest import NO_CUT, Forest
+from passerby.classifiers.growing import Table
+from passerby.stored import Stored, under
+from passerby.windows import View, Windows
+
+
+@dataclass(frozen=True, eq=False)
+class Stages(Scorer):
+    """Forests that a window must pass in turn. Each has one cut, after its last tree."""
+
+    forests: tuple[Forest, ...]
+    graded: bool
+
+    def score(self, windows: View) -> Floats:
+        margins = windows.map_in_place(self._margins)
+        return margins if self.graded else np.isfinite(margins).astype(np.float32)
+
+    def _margins(self, windows: Windows) -> Floats:
+        alive, total = np.arange(len(windows)), np.zeros(len(windows), np.float32)
+        for forest in self.forests:
+            margins = forest.score(replace(windows, starts=windows.starts[alive])) - forest.cuts[-1]
+            total[alive] += margins / len(self.forests)
+            alive = alive[margins >= 0]
+        return total
+
+    def arrays(self) -> dict[str, Array]:
+        arrays = {k: v for i, forest in enumerate(self.forests) for k, v in under(i, forest.arrays()).items()}
+        return arrays | {"stages": np.array([len(self.forests)], np.int32)}
+
+
+class Cascade(Classifier):
+    """Each stage adds weak learners until it keeps enough people and few enough of the negatives.
+
+    Its negatives are drawn afresh from those that pass the stages before it. It ends early if they run out.
+    """
+
+    kind: str = "cascade"
+    stages: PositiveInt = 12
+    hit_rate: float = Field(default=0.995, gt=0.5, le=1)
+    false_alarm_rate: float = Field(default=0.5, gt=0, lt=1)
+    negatives_per_positive: float = Field(default=2.0, gt=0)
+    depth: int = Field(default=1, ge=1, le=6)
+    """1 gives stumps."""
+    dimension_share: float = Field(default=1.0, gt=0, le=1)
+    max_trees: PositiveInt = 500
+    """A stage ends here even if too many negatives pass it."""
+    graded: bool = False
+    """False scores 1 for passing and 0 for failing. True scores the mean margin, and drops what fails."""
+
+    def fit(self, lesson: Lesson) -> Stages:
+        positives = lesson.positives[lesson.rng.permutation(len(lesson.positives))]
+        # The rest are spares, which replace the people that each stage loses.
+        count = max(int(len(positives) / (1 + (self.stages - 1) * (1 - self.hit_rate))), 1)
+        wanted = max(round(self.negatives_per_positive * count), 1)
+        cascade = Stages((), graded=True)
+        for stage in range(self.stages):
+            negatives = lesson.negatives(wanted, cascade if stage else None, -1.0)
+            if stage and len(negatives) < max(wanted // 100, 1):
+                break
+            table = Table.of(positives[:count], negatives)
+            forest = self._stage(table, self.rounds(table, lesson.rng))
+            positives = positives[np.isfinite(forest.score(Windows.of(positives)))]
+            cascade = replace(cascade, forests=(*cascade.forests, forest))
+            lesson.report("Adding cascade stages", stage + 1, self.stages)
+        return replace(cascade, graded=self.graded)
+
+    def restore(self, stored: Stored, dimensions: int) -> Stages:
+        count = max(int(stored.indices("stages", self.stages + 1, 1)[0]), 1)
+        return Stages(tuple(Forest.restore(stored.under(i), dimensions) for i in range(count)), self.graded)
+
+    def rounds(self, table: Table, rng: np.random.Generator) -> Iterator[Round]:
+        """The weak learners of one stage."""
+        return boost(
+            table, discrete, self.depth, 1.0, random_share(len(table.levels), self.dimension_share, rng), rng
+        )
+
+    def _stage(self, table: Table, rounds: Iterator[Round]) -> Forest:
+        trees = []
+        for each in islice(rounds, self.max_trees):
+            trees.append((each.tree, each.votes))
+            cut = float(np.quantile(each.sums[: table.positives], 1 - self.hit_rate, method="lower")) - 1e-3
+            if (each.sums[table.positives :] >= cut).mean() <= self.false_alarm_rate:
+                break
+        return as_forest(table, trees, [NO_CUT] * (len(trees) - 1) + [cut])

@@ -1,0 +1,59 @@
+"""What every reduction provides."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from passerby.arrays import Array, Integers
+from passerby.parts import Part
+from passerby.stored import Stored
+from passerby.windows import View, Windows
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """What the dimensions of a vector are."""
+
+    layout: Integers
+    """Each one's channel, row and column."""
+    groups: Sequence[tuple[str, int]]
+    """The kind and the number of channels of each feature, in the order of the channels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reducer:
+    """A trained reduction. This base class reduces nothing."""
+
+    shape: Shape
+
+    @property
+    def size(self) -> int:
+        """The length of a reduced vector."""
+        return len(self.shape.layout)
+
+    def apply(self, vectors: Array) -> Array:
+        return vectors
+
+    def view(self, maps: Array, starts: Integers) -> View:
+        """The reduced windows of a scan, with as little copying as the reduction allows."""
+        return Windows.in_maps(maps, self.shape.layout, starts)
+
+    def arrays(self) -> dict[str, Array]:
+        """All that was learned, for `Reduction.restore`."""
+        return {}
+
+
+class Reduction(Part):
+    """How to learn a shorter vector."""
+
+    @abstractmethod
+    def check(self, shape: Shape) -> None:
+        """Raise a ValueError that names the key, if vectors of this shape cannot be reduced so."""
+
+    @abstractmethod
+    def fit(self, shape: Shape, positives: Array, negatives: Array, rng: np.random.Generator) -> Reducer: ...
+
+    @abstractmethod
+    def restore(self, shape: Shape, stored: Stored) -> Reducer: ...
