@@ -67,7 +67,7 @@ class Cascade(Classifier):
         cascade = Stages((), graded=True)
         for stage in range(self.stages):
             negatives = lesson.negatives(wanted, cascade if stage else None, -1.0)
-            if stage and len(negatives) < max(wanted // 100, 1):
+            if stage and len(negatives) < max(wanted // 50, 1):
                 break
             table = Table.of(positives[:count], negatives)
             forest = self._stage(table, self.rounds(table, lesson.rng))

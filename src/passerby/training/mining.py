@@ -26,6 +26,8 @@ MAX_PERSON_IOU = 0.3
 MAX_IGNORED_SHARE = 0.25
 IMAGES_PER_SWEEP = 400
 MAX_SWEEPS = 10
+MIN_YIELD = 0.06
+"""A sweep that finds less than this share of what is wanted is the last."""
 MAX_PASSES = 3
 """Each visit shows an image differently, so another one still finds new mistakes."""
 SCALE_STEP = 1.19
@@ -83,11 +85,12 @@ class Miner:
         total = 0
         for start in range(0, min(len(order), size * MAX_SWEEPS), size):
             sweep = [scenes[i] for i in np.sort(order[start : start + size])]
+            before = total
             for vectors in self.corpus.visit(sweep, work, self.rng):
                 found.append(vectors)
                 total += len(vectors)
                 self.corpus.report("Mining negatives", min(total, count), count)
-            if total >= count:
+            if total >= count or total - before < MIN_YIELD * count:
                 break
         return np.concatenate(found)[self.rng.permutation(total)[:count]]
 
