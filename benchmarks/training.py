@@ -1,9 +1,8 @@
-"""Train bundled recipes on inria-train with two threads. This is how the bundled models are made."""
+"""Train bundled recipes on inria-train on one thread. This is how the bundled models are made."""
 
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 from benchmarks.common import options, table
@@ -12,13 +11,15 @@ from passerby.detection.bundled import RECIPES
 
 def train(recipe: str, data: Path, folder: Path) -> list[str]:
     out = folder / f"{recipe}.safetensors"
-    arguments = ["train", str(data), "--recipe", recipe, "--out", str(out), "--threads", "2"]
-    started = time.perf_counter()
+    arguments = ["train", str(data), "--recipe", recipe, "--out", str(out), "--threads", "1"]
     process = subprocess.Popen([sys.executable, "-m", "passerby", *arguments])
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"training {recipe} failed")
-    minutes, gigabytes = (time.perf_counter() - started) / 60, usage.ru_maxrss / 2**20  # Linux counts in KiB
+    minutes, gigabytes = (
+        (usage.ru_utime + usage.ru_stime) / 60,
+        usage.ru_maxrss / 2**20,
+    )  # Linux counts in KiB
     return [f"`{recipe}`", f"{minutes:.1f} min", f"{gigabytes:.1f} GB", f"{out.stat().st_size / 1e6:.2f} MB"]
 
 
@@ -28,7 +29,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("build"), help="the folder for the models")
     args = parser.parse_args()
     rows = [train(recipe, args.shared / "data/inria-train", args.out) for recipe in args.recipes]
-    table(["recipe", "wall time", "peak memory", "file"], rows)
+    table(["recipe", "CPU time", "peak memory", "file"], rows)
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ class Lab:
         stage = stage.model_copy(update={"augment": augment})
         nothing_yet = passerby.Detector(Recipe(stages=(stage,)), ())
         miner = Miner(corpus, nothing_yet, stage, stage.descriptor(), self.rng)
-        return collect_positives(corpus, stage, self.rng), miner(negatives)
+        return collect_positives(corpus, stage, self.rng)[0], miner(negatives)
 
     def plot(self, name: str, panels: Mapping[str, Mapping[str, tuple[Any, Any]]], **axes: Any) -> None:
         """Side by side, each panel's named lines. `axes` go to Matplotlib's `Axes.set`."""

@@ -24,15 +24,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _CACHE_LINE = 64
 
 # No reassociation: a value must not depend on which vector lane computed it.
-_FAST_MATH = {"nsz", "contract", "nnan"}
+_FAST_MATH = frozenset({"nsz", "contract", "nnan"})
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, fast_math: frozenset[str] = _FAST_MATH) -> Function:
     """Compile on first call, release the GIL, and keep the machine code on disk where that is possible."""
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH, _nrt=False)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=set(fast_math), _nrt=False)(function)
     with suppress(RuntimeError):  # no writable cache folder: compile in every process
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel that may add in any order, which a sum along a vector needs."""
+    return kernel(function, _FAST_MATH | {"reassoc"})
 
 
 def aligned(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:

@@ -17,9 +17,12 @@ _RUN = 512
 
 
 class View(Protocol):
-    """The three ways in which a classifier can read many windows. Each gives one float32 a window."""
+    """The ways in which many windows can be read. Scoring gives one float32 a window."""
 
     def __len__(self) -> int: ...
+
+    def take(self, rows: Integers) -> Array:
+        """A copy of these windows' vectors. `rows` rise."""
 
     def dot(self, weights: Floats) -> Floats:
         """Each vector's dot product with `weights`, where bytes count as 0..1."""
@@ -77,6 +80,9 @@ class Windows:
         out = np.empty((len(self), len(self.offsets)), self.values.dtype)
         _gather(self.values, self.starts, self.offsets, out)
         return out
+
+    def take(self, rows: Integers) -> Array:
+        return replace(self, starts=self.starts[rows]).vectors()
 
     def dot(self, weights: Floats) -> Floats:
         if weights.shape != self.offsets.shape:

@@ -6,12 +6,14 @@ import pytest
 from scipy.special import expit
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import Ridge
-from sklearn.svm import LinearSVC
+from sklearn.preprocessing import minmax_scale
+from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeRegressor
 
-from passerby.classifiers import Cascade, LinearSvm, Rvfl
+from passerby.classifiers import Cascade, LinearSvm, MutualCascade, PartVoting, RbfSvm, Rvfl
 from passerby.classifiers.adaboost import boost, discrete, gentle
 from passerby.classifiers.growing import Table
+from passerby.classifiers.voting import vote
 from passerby.windows import Windows
 
 
@@ -77,3 +79,46 @@ def test_each_cascade_stage_meets_its_targets(lesson_of):
 def test_a_cascade_ends_when_no_negative_passes(lesson_of):
     positives, negatives = blobs()
     assert len(Cascade().fit(lesson_of(positives | 128, negatives & 127)).forests) == 1
+
+
+@pytest.mark.parametrize("precomputed", [0, 10**6])
+def test_rbf_svm_gives_scikit_learns_decision_values(lesson_of, monkeypatch, precomputed):
+    monkeypatch.setattr("passerby.classifiers.rbf.MAX_PRECOMPUTED", precomputed)
+    vectors, labels = labelled(*blobs())
+    ours = RbfSvm(gamma=2, rounds=1).fit(lesson_of(*blobs())).score(Windows.of(vectors))
+    scaled = minmax_scale(vectors)
+    np.testing.assert_allclose(
+        ours, SVC(C=2, gamma=2).fit(scaled, labels).decision_function(scaled), atol=0.01
+    )
+
+
+def test_mutual_cascade_refuses_a_near_copy_of_a_chosen_dimension(lesson_of):
+    rng = np.random.default_rng(0)
+    (positives, _), (_, pool) = blobs(600), blobs(20_000, seed=1)
+    data = [np.hstack([each, each + rng.normal(0, 5, each.shape)]).astype("f") for each in (positives, pool)]
+
+    def twins(cascade):
+        used = {d for forest in cascade.fit(lesson_of(*data)).forests for d in forest.dimensions[:, 0]}
+        return sum(d + 9 in used for d in used)
+
+    assert twins(Cascade(stages=3)) > 0
+    assert twins(MutualCascade(stages=3)) == 0
+
+
+def test_votes_follow_adaboost():
+    labels = np.array([1.0] * 5 + [-1.0] * 5)
+    wrong = np.zeros((3, 10), bool)
+    wrong[0, [0, 1, 2]] = wrong[1, [3]] = wrong[2, :] = True
+    alphas = 0.5 * np.log([(1 - 1 / 6) / (1 / 6), 0.9 / 0.1, 0.501 / 0.499])
+    np.testing.assert_allclose(vote(np.where(wrong, -labels, labels), labels), alphas / alphas.sum())
+
+
+def test_part_voting_gains_from_each_set(lesson_of):
+    lesson = replace(lesson_of(*blobs(1500)), sets=[slice(0, 4), slice(4, 9)])
+    vectors, labels = labelled(*blobs(3000, seed=1))
+
+    def accuracy(sets):
+        scorer = PartVoting(rounds=1, parts=1, costs=(1,)).fit(replace(lesson, sets=sets))
+        return (scorer.score(Windows.of(vectors)) * labels > 0).mean()
+
+    assert accuracy(lesson.sets) > max(accuracy(lesson.sets[:1]), accuracy(lesson.sets[1:])) + 0.03

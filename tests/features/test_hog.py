@@ -18,11 +18,15 @@ def naive_hog(planes, hog):
         :, :: hog.cell, :: hog.cell
     ]
     values = np.einsum("brcyx,iy,jx->jibrc", blocks, shares, shares).reshape(hog.channels, -1)
+    if hog.norm == "l1-sqrt":
+        return np.sqrt(values / (values.sum(axis=0) + hog.floor * hog.channels)).ravel()
     values = np.minimum(values / (np.linalg.norm(values, axis=0) + hog.floor * hog.channels), 0.2)
     return (values / (np.linalg.norm(values, axis=0) + 1e-3)).ravel()
 
 
-@pytest.mark.parametrize("hog", [Hog(), Hog(voting="linear"), Hog(cell=4, bins=6), Hog(cell=16)])
+@pytest.mark.parametrize(
+    "hog", [Hog(), Hog(voting="linear"), Hog(cell=4, bins=6), Hog(cell=16), Hog(norm="l1-sqrt")]
+)
 def test_matches_naive_version(planes, hog):
     np.testing.assert_allclose(hog.vector(planes), naive_hog(planes, hog), atol=2e-3)
 

@@ -1,11 +1,16 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from sklearn.decomposition import PCA
 
+from passerby.arrays import as_real
 from passerby.features import Channels, Concatenation, Hog
-from passerby.reduction import BlockPca, Pca, Shape
+from passerby.reduction import BlockPca, Pca, Pca2d, Pca3d, Shape, SparseSelection
 from passerby.stored import Stored
 from passerby.windows import Windows
+
+JOINED = Concatenation.of(Channels(), Hog(), Channels(cell=2))
 
 
 def fitted(planes, feature, reduction):
@@ -31,14 +36,21 @@ def test_block_pca_matches_scikit_learn(planes):
 
 
 @pytest.mark.parametrize(
-    "feature", [Hog(), Channels(), Concatenation.of(Channels(), Hog(), Channels(cell=2))], ids=str
+    ("feature", "reduction"),
+    [
+        *product(
+            [Hog(), Channels(), JOINED], [Pca(components=6), BlockPca(components=6), SparseSelection(keep=9)]
+        ),
+        (JOINED, BlockPca(components=6, feature="hog")),
+        (Hog(), Pca2d(rows=2, columns=1)),
+        (Channels(), Pca3d(rows=4, columns=3, slice_components=2)),
+    ],
+    ids=str,
 )
-@pytest.mark.parametrize("kind", [Pca, BlockPca])
-def test_a_scan_sees_the_reduced_vectors(planes, feature, kind):
-    options = {"feature": "hog"} if kind is BlockPca and len(feature.groups) > 1 else {}
-    reducer, maps, starts, vectors = fitted(planes, feature, kind(components=6, **options))
+def test_a_scan_sees_the_reduced_vectors(planes, feature, reduction):
+    reducer, maps, starts, vectors = fitted(planes, feature, reduction)
     weights = np.random.default_rng(0).normal(size=reducer.size).astype(np.float32)
-    view, expected = reducer.view(maps, starts), reducer.apply(vectors) @ weights
+    view, expected = reducer.view(maps, starts), as_real(reducer.apply(vectors[:, reducer.reads])) @ weights
     np.testing.assert_allclose(view.dot(weights), expected, atol=1e-3)
-    np.testing.assert_allclose(view.map_vectors(lambda rows: rows @ weights), expected, atol=1e-3)
+    np.testing.assert_allclose(view.map_vectors(lambda rows: as_real(rows) @ weights), expected, atol=1e-3)
     np.testing.assert_allclose(view.map_in_place(lambda windows: windows.dot(weights)), expected, atol=1e-3)

@@ -16,6 +16,11 @@ TREES = {"trees": [40, 60], "negatives": 600, "gate_trees": 0}
 HOG, CHANNELS = {"kind": "hog"}, {"kind": "channels"}
 
 STAGES = [
+    (
+        [{"kind": "sift", "cell": 4}, {"kind": "surf"}],
+        {"kind": "sparse", "keep": 60},
+        [{"kind": "rbf-svm", "gamma": 0.1, "negatives": 600}],
+    ),
     ([HOG, {"kind": "lbp"}], {"kind": "block-pca", "feature": "lbp"}, [{"kind": "gentle-boost", **TREES}]),
     (CHANNELS, {"kind": "pca", "components": 40}, [SVM, RVFL]),
     ({"kind": "haar", "cell": 4}, None, [{"kind": "discrete-boost", **TREES}]),

@@ -50,7 +50,7 @@ def test_negatives_never_show_a_person_or_an_ignored_region(tmp_path):
     negatives = Miner(
         corpus, passerby.Detector(recipe, ()), recipe.stages[0], recipe.stages[0].descriptor(), rng
     )(500)
-    positives = collect_positives(corpus, recipe.stages[0], rng)
+    positives, _ = collect_positives(corpus, recipe.stages[0], rng)
     inside = [
         each.reshape(-1, 10, 16, 8)[:, 0, 3:13, 3:5].mean(axis=(1, 2)) for each in (negatives, positives)
     ]

@@ -41,6 +41,10 @@ class Lesson:
     rng: np.random.Generator
     report: Callable[[str, int, int], None] = lambda step, done, total: None
     """Told what is being done, and how much of it is finished."""
+    sets: Sequence[slice] = (slice(None),)
+    """The runs of a vector that are of one kind, for a classifier that learns from each apart."""
+    offsets: Floats | None = None
+    """Where each person is in its window, as `regressor.offsets_between` gives it."""
 
 
 class Classifier(Part):

@@ -1,13 +1,13 @@
 """The staged cascade of AdaBoost classifiers (Viola and Jones, CVPR 2001)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from passerby.arrays import Array, Floats
+from passerby.arrays import Array, Floats, Integers
 from passerby.classifiers.adaboost import Round, as_forest, boost, discrete, random_share
 from passerby.classifiers.base import Classifier, Lesson, Scorer
 from passerby.classifiers.forest import NO_CUT, Forest
@@ -70,7 +70,7 @@ class Cascade(Classifier):
             if stage and len(negatives) < max(wanted // 50, 1):
                 break
             table = Table.of(positives[:count], negatives)
-            forest = self._stage(table, self.rounds(table, lesson.rng))
+            forest = self._stage(table, self.rounds(table, cascade.forests, lesson.rng))
             positives = positives[np.isfinite(forest.score(Windows.of(positives)))]
             cascade = replace(cascade, forests=(*cascade.forests, forest))
             lesson.report("Adding cascade stages", stage + 1, self.stages)
@@ -80,7 +80,7 @@ class Cascade(Classifier):
         count = max(int(stored.indices("stages", self.stages + 1, 1)[0]), 1)
         return Stages(tuple(Forest.restore(stored.under(i), dimensions) for i in range(count)), self.graded)
 
-    def rounds(self, table: Table, rng: np.random.Generator) -> Iterator[Round]:
+    def rounds(self, table: Table, earlier: Sequence[Forest], rng: np.random.Generator) -> Iterator[Round]:
         """The weak learners of one stage."""
         return boost(
             table, discrete, self.depth, 1.0, random_share(len(table.levels), self.dimension_share, rng), rng
@@ -94,3 +94,35 @@ class Cascade(Classifier):
             if (each.sums[table.positives :] >= cut).mean() <= self.false_alarm_rate:
                 break
         return as_forest(table, trees, [NO_CUT] * (len(trees) - 1) + [cut])
+
+
+class MutualCascade(Cascade):
+    """A cascade of stumps that refuses a dimension too correlated with one chosen before, in any stage.
+
+    A chosen dimension may serve again, with another threshold.
+    """
+
+    kind: str = "mutual-cascade"
+    depth: int = Field(default=1, ge=1, le=1)
+    max_correlation: float = Field(default=0.8, gt=0, le=1)
+    negatives_per_positive: float = Field(default=1.0, gt=0)
+
+    def rounds(self, table: Table, earlier: Sequence[Forest], rng: np.random.Generator) -> Iterator[Round]:
+        sample = table.levels[:, :: max(table.levels.shape[1] // 2000, 1)].astype(np.float32)
+        sample -= sample.mean(axis=1, keepdims=True)
+        sample /= np.linalg.norm(sample, axis=1, keepdims=True) + 1e-6
+        chosen, refused = np.zeros((2, len(sample)), bool)
+
+        def note(dimensions: Integers) -> None:
+            chosen[dimensions] = True
+            refused[(abs(sample @ sample[dimensions].T) > self.max_correlation).any(axis=1)] = True
+
+        def choose() -> Integers:
+            allowed = np.flatnonzero(chosen | ~refused)
+            return allowed[random_share(len(allowed), self.dimension_share, rng)()]
+
+        for forest in earlier:
+            note(forest.dimensions[:, 0])
+        for each in boost(table, discrete, 1, 1.0, choose, rng):
+            note(each.tree.dimensions)
+            yield each

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,9 +11,9 @@ from passerby.arrays import Array, Boxes, Integers, Planes
 from passerby.boxes import centres, heights
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.window import Window
-from passerby.features import Feature
+from passerby.features import Crops, Feature
 from passerby.reduction import Reducer
-from passerby.windows import View, Windows
+from passerby.windows import View
 
 CROPS_PER_ROW = 8
 CROPS_PER_SHEET = 64
@@ -40,9 +41,10 @@ class Descriptor:
     def batches(self, pyramid: Pyramid, boxes: Boxes) -> Iterator[Array]:
         """The rows of `describe`, a few at a time. No boxes give one empty batch."""
         for start in range(0, max(len(boxes), 1), CROPS_PER_SHEET):
-            yield self.reducer.apply(self._crops(pyramid, boxes[start : start + CROPS_PER_SHEET]))
+            yield self.vectors(self.crops(pyramid, boxes[start : start + CROPS_PER_SHEET]))
 
-    def _crops(self, pyramid: Pyramid, boxes: Boxes) -> Array:
+    def crops(self, pyramid: Pyramid, boxes: Boxes) -> Crops:
+        """Each box's window, with the margin around it."""
         size = self.window.size + 2 * self.margin
         across = min(max(len(boxes), 1), CROPS_PER_ROW)
         rows, columns = np.divmod(np.arange(len(boxes)), across)
@@ -51,6 +53,12 @@ class Descriptor:
         steps = heights(boxes) / self.window.person_height
         places = np.hstack([corners, np.broadcast_to(size, corners.shape)])
         sheet = pyramid.cut(centres(boxes) / steps[:, None] - size / 2, steps, places, shape)
-        cells = (corners + self.margin) // self.feature.cell
-        starts = cells[:, 1] * (shape[1] // self.feature.cell) + cells[:, 0]
-        return Windows.in_maps(self.feature.checked_maps(sheet), self.reducer.shape.layout, starts).vectors()
+        return Crops(sheet, int(size[1]), int(size[0]), len(boxes))
+
+    def vectors(self, crops: Crops) -> Array:
+        return self.reducer.apply(self.feature.vectors(crops, self._layout_in_crop))
+
+    @cached_property
+    def _layout_in_crop(self) -> Integers:
+        cells = self.margin // self.feature.cell
+        return np.asarray(self.reducer.shape.layout[self.reducer.reads] + [0, cells, cells])

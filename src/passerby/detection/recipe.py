@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from passerby.classifiers import CLASSIFIERS, Classifier
+from passerby.classifiers import CLASSIFIERS, REGRESSORS, BoxRegressor, Classifier
 from passerby.detection.bundled import RECIPES
 from passerby.detection.descriptor import Descriptor
 from passerby.detection.suppression import Suppression
@@ -37,6 +37,7 @@ _FEATURE_LIST: TypeAdapter[list[Feature]] = TypeAdapter(
 )
 NamedFeature = Annotated[SerializeAsAny[Feature], BeforeValidator(_features)]
 NamedReduction = Annotated[SerializeAsAny[Reduction], BeforeValidator(REDUCTIONS.build)]
+NamedRegressor = Annotated[SerializeAsAny[BoxRegressor], BeforeValidator(REGRESSORS.build)]
 NamedClassifier = Annotated[SerializeAsAny[Classifier], BeforeValidator(CLASSIFIERS.build)]
 
 
@@ -68,6 +69,10 @@ class StageRecipe(Settings):
     """Only windows whose score so far is above this go on,"""
     max_share: float = Field(default=0.01, gt=0, le=1)
     """and of those only the best, up to this share of all the windows scanned."""
+    regressor: NamedRegressor | None = None
+    """Moves the survivors' boxes onto their people."""
+    thin: float | None = Field(default=None, gt=0, lt=1)
+    """Survivors that then overlap by more than this IoU go on as one, which spares the next stage work."""
     augment: Augmentation = Augmentation()
 
     @model_validator(mode="after")
@@ -84,7 +89,7 @@ class StageRecipe(Settings):
         return self
 
     def __str__(self) -> str:
-        steps = [self.features, self.reduction, " + ".join(map(str, self.classifiers))]
+        steps = [self.features, self.reduction, " + ".join(map(str, self.classifiers)), self.regressor]
         return f"{self.window.width}x{self.window.height} window, {', '.join(map(str, filter(None, steps)))}"
 
     def shape(self) -> Shape:

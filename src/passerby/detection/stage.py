@@ -11,10 +11,12 @@ import numpy as np
 from passerby.arrays import Array, Boxes, Floats, Integers
 from passerby.boxes import as_boxes
 from passerby.classifiers import Scorer
+from passerby.classifiers.regressor import Refiner
 from passerby.detection.descriptor import Descriptor
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.recipe import StageRecipe
 from passerby.detection.sheets import Sheet
+from passerby.detection.suppression import Suppression
 from passerby.stored import Stored, under
 from passerby.windows import View, Windows
 
@@ -32,6 +34,7 @@ class Stage:
     recipe: StageRecipe
     descriptor: Descriptor
     scorers: tuple[Scorer, ...]
+    refiner: Refiner | None = None
 
     @classmethod
     def restore(cls, recipe: StageRecipe, stored: Stored) -> Stage:
@@ -42,13 +45,15 @@ class Stage:
         scorers = (
             c.restore(stored.under(i), descriptor.reducer.size) for i, c in enumerate(recipe.classifiers)
         )
-        return cls(recipe, descriptor, tuple(scorers))
+        regressor = recipe.regressor
+        refiner = regressor.restore(stored.under("regressor"), descriptor.reducer.size) if regressor else None
+        return cls(recipe, descriptor, tuple(scorers), refiner)
 
     def arrays(self) -> dict[str, Array]:
         arrays = under("reduction", self.descriptor.reducer.arrays())
         for i, scorer in enumerate(self.scorers):
             arrays |= under(i, scorer.arrays())
-        return arrays
+        return arrays | under("regressor", self.refiner.arrays() if self.refiner else {})
 
     def score(self, windows: View) -> Floats:
         """The weighted sum of the classifiers' scores."""
@@ -63,24 +68,37 @@ class Stage:
         for sheet in sheets:
             planes = pyramid.cut(sheet.corners, sheet.steps, sheet.places, sheet.shape)
             starts = sheet.starts
-            own = self.score(self.descriptor.windows(planes, starts))
+            windows = self.descriptor.windows(planes, starts)
+            own = self.score(windows)
             kept = self._survivors(own, scanned)
-            boxes.append(sheet.boxes(starts[kept]))
+            boxes.append(self._refined(sheet.boxes(starts[kept]), windows, kept))
             scores.append(own[kept])
-        return self._pass_on(np.concatenate(boxes), np.concatenate(scores), scanned)
+        return self._pass_on(boxes, scores, scanned)
 
     def rescore(self, pyramid: Pyramid, candidates: Candidates, scanned: int) -> Candidates:
         """As a later stage: add to the scores of the survivors so far."""
-        own = [
-            self.score(Windows.of(vectors)) for vectors in self.descriptor.batches(pyramid, candidates.boxes)
-        ]
-        return self._pass_on(candidates.boxes, candidates.scores + np.concatenate(own), scanned)
+        boxes, scores, done = [], [], 0
+        for vectors in self.descriptor.batches(pyramid, candidates.boxes):
+            windows = Windows.of(vectors)
+            total = candidates.scores[done : done + len(windows)] + self.score(windows)
+            kept = self._survivors(total, scanned)
+            boxes.append(self._refined(candidates.boxes[done + kept], windows, kept))
+            scores.append(total[kept])
+            done += len(windows)
+        return self._pass_on(boxes, scores, scanned)
 
-    def _pass_on(self, boxes: Boxes, scores: Floats, scanned: int) -> Candidates:
-        kept = self._survivors(scores, scanned)
-        return Candidates(boxes[kept], scores[kept])
+    def _refined(self, boxes: Boxes, windows: View, rows: Integers) -> Boxes:
+        return self.refiner.refine(boxes, windows.take(rows)) if self.refiner else boxes
+
+    def _pass_on(self, boxes: Sequence[Boxes], scores: Sequence[Floats], scanned: int) -> Candidates:
+        every = np.concatenate(scores)
+        kept = self._survivors(every, scanned)
+        found = Candidates(np.concatenate(boxes)[kept], every[kept])
+        if (overlap := self.recipe.thin) is None:
+            return found
+        return Candidates(*Suppression(max_iou=overlap, max_cover=1, vote_iou=overlap).apply(*found))
 
     def _survivors(self, scores: Floats, scanned: int) -> Integers:
         passed = np.flatnonzero(scores > self.recipe.cut)
         cap = max(int(self.recipe.max_share * scanned), MIN_SURVIVORS)
-        return passed if len(passed) <= cap else passed[np.argpartition(-scores[passed], cap)[:cap]]
+        return passed if len(passed) <= cap else np.sort(passed[np.argpartition(-scores[passed], cap)[:cap]])

@@ -1,6 +1,7 @@
 """What every feature provides."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 
 import numpy as np
 from pydantic import PositiveInt
@@ -8,6 +9,22 @@ from pydantic import PositiveInt
 from passerby.arrays import Array, Integers, Planes
 from passerby.errors import UsageError
 from passerby.parts import Part
+from passerby.windows import Windows
+
+
+@dataclass(frozen=True, eq=False)
+class Crops:
+    """Equal images, laid row by row on one sheet. The last row may have blank places."""
+
+    sheet: Planes
+    height: int
+    width: int
+    count: int
+
+    def corners(self, cell: int) -> Integers:
+        """Each crop's first row and column of cells."""
+        places = np.divmod(np.arange(self.count), self.sheet.shape[2] // self.width)
+        return np.asarray(np.column_stack(places) * [self.height // cell, self.width // cell])
 
 
 class Feature(Part):
@@ -44,6 +61,13 @@ class Feature(Part):
     def vector(self, planes: Planes) -> Array:
         """The description of a whole image as one window."""
         return np.asarray(self.checked_maps(planes)[tuple(self.layout(*planes.shape[1:]).T)])
+
+    def vectors(self, crops: Crops, layout: Integers) -> Array:
+        """One row a crop: its values at `layout`. A feature that can compute just those overrides this."""
+        maps = self.checked_maps(crops.sheet)
+        return Windows.in_maps(
+            maps, layout, crops.corners(self.cell) @ np.array([maps.shape[2], 1])
+        ).vectors()
 
     def checked_maps(self, planes: Planes) -> Array:
         """`maps` as the kernels need them, whoever wrote the feature: contiguous, uint8 or float32."""

@@ -1,13 +1,15 @@
 """Several features side by side."""
 
 import math
+from collections.abc import Iterator
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 from pydantic import Field, SerializeAsAny, model_serializer
 
 from passerby.arrays import Array, Integers, Planes, as_real
-from passerby.features.base import Feature
+from passerby.features.base import Crops, Feature
 
 
 class Concatenation(Feature):
@@ -44,11 +46,12 @@ class Concatenation(Feature):
 
     def layout(self, height: int, width: int) -> Integers:
         blocks = []
-        for part, first in zip(self.parts, accumulate((n for _, n in self.groups), initial=0), strict=False):
+        for part, first in self._first_channels():
             ratio = self.cell // part.cell
             channel, row, column = part.layout(height, width).T
             folded = (channel * ratio + row % ratio) * ratio + column % ratio
-            blocks.append(np.column_stack([first + folded, row // ratio, column // ratio]))
+            own = np.column_stack([first + folded, row // ratio, column // ratio])
+            blocks.append(own[np.argsort(folded, kind="stable")])  # channel by channel, as reductions expect
         return np.concatenate(blocks)
 
     def maps(self, planes: Planes) -> Array:
@@ -58,5 +61,26 @@ class Concatenation(Feature):
             ratio = self.cell // part.cell
             own = part.checked_maps(planes).reshape(part.channels, rows, ratio, columns, ratio)
             stack.append(own.transpose(0, 2, 4, 1, 3).reshape(part.channels * ratio**2, rows, columns))
-        all_bytes = all(maps.dtype == np.uint8 for maps in stack)
-        return np.concatenate(stack if all_bytes else [as_real(maps) for maps in stack])
+        return np.concatenate(self._of_one_type(stack))
+
+    def vectors(self, crops: Crops, layout: Integers) -> Array:
+        """Each part computes its own dimensions, which must lie together. A part with none is skipped."""
+        blocks = []
+        for part, first in self._first_channels():
+            ratio = self.cell // part.cell
+            own = layout[(layout[:, 0] >= first) & (layout[:, 0] < first + part.channels * ratio**2)]
+            channel, down, across = np.unravel_index(own[:, 0] - first, (part.channels, ratio, ratio))
+            unfolded = np.column_stack([channel, own[:, 1] * ratio + down, own[:, 2] * ratio + across])
+            blocks += [part.vectors(crops, unfolded)] if len(own) else []
+        return np.hstack(self._of_one_type(blocks))
+
+    def _first_channels(self) -> Iterator[tuple[Feature, int]]:
+        return zip(self.parts, accumulate((count for _, count in self.groups), initial=0), strict=False)
+
+    def _of_one_type(self, blocks: list[Array]) -> list[Array]:
+        return blocks if self._gives_bytes else [as_real(block) for block in blocks]
+
+    @cached_property
+    def _gives_bytes(self) -> bool:
+        blank = np.zeros((3, self.cell, self.cell), np.uint8)
+        return all(part.checked_maps(blank).dtype == np.uint8 for part in self.parts)

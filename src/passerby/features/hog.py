@@ -7,11 +7,13 @@ from numpy import float32 as f32
 from pydantic import Field
 
 from passerby.arrays import Array, Integers, Planes
-from passerby.features.base import Feature, grid_layout
-from passerby.jit import aligned, kernel
+from passerby.features.base import Crops, Feature, grid_layout
+from passerby.jit import aligned, kernel, summing_kernel
 
 CLIP = 0.2
 """L2-Hys: a normalised block's values are clipped here, and normalised again."""
+SPARSE_LIMIT = 8
+"""With more wanted values than this for each cell, the dense maps are the faster way."""
 
 
 class Hog(Feature):
@@ -26,6 +28,8 @@ class Hog(Feature):
     bins: int = Field(default=9, ge=2, le=18)
     voting: Literal["linear", "trilinear"] = "trilinear"
     """Trilinear voting also shares a pixel between the block's cells, under a Gaussian over the block."""
+    norm: Literal["l2-hys", "l1-sqrt"] = "l2-hys"
+    """With "l1-sqrt" a value needs no other bin, so a selection of values costs only its own share."""
     floor: float = Field(default=0.1, gt=0)
     """Added to a block's norm for each of its values, so that flat areas do not amplify noise."""
 
@@ -63,39 +67,47 @@ class Hog(Feature):
                 aligned((4, pitch), f32),
                 polar,
                 sums,
-                aligned(columns, f32),
             )
-            _hog(np.ascontiguousarray(planes), self.shares(), f32(self.floor * self.channels), work, out)
+            _hog(np.ascontiguousarray(planes), self.shares(), work, out)
+            normalise = _l2_hys if self.norm == "l2-hys" else _l1_sqrt
+            normalise(out, f32(self.floor * self.channels), aligned(columns, f32))
+        return out
+
+    def vectors(self, crops: Crops, layout: Integers) -> Array:
+        if self.norm == "l2-hys" or len(layout) * self.cell**2 > SPARSE_LIMIT * crops.height * crops.width:
+            return super().vectors(crops, layout)
+        shares, width = self.shares(), crops.sheet.shape[2]
+        weights = np.einsum("iy,jx->jiyx", shares, shares).reshape(4, -1)
+        work = (
+            aligned((3, 3, width + 16), f32),
+            aligned((2, width), f32),
+            aligned((2, 2 * self.cell, width + 16), f32),
+            aligned((2, weights.shape[1]), f32),
+        )
+        out = np.empty((crops.count, len(layout)), f32)
+        by_row = np.lexsort((layout[:, 2], layout[:, 1]))
+        wanted = np.column_stack([layout[by_row], by_row])
+        tables = np.vstack([weights, weights.sum(axis=0)]), wanted
+        planes, floor = np.ascontiguousarray(crops.sheet), f32(self.floor * self.channels)
+        _some_values(planes, crops.height, crops.width, self.bins, floor, tables, work, out)
         return out
 
 
 @kernel
-def _hog(planes: Array, shares: Array, floor: f32, work: tuple[Array, ...], out: Array) -> None:
+def _hog(planes: Array, shares: Array, work: tuple[Array, ...], out: Array) -> None:
     """out (4 * bins, rows, columns) from planes (3, h, w). The last row and column hold no block.
 
     A row of cells is the lower half of one row of blocks and the upper half of the next, so each bin
     has four running sums: two cells of two blocks.
     """
-    roots, lines, polar, sums, norms = work
+    roots, lines, polar, sums = work
     _, height, width = planes.shape
     _, rows, columns = out.shape
     cell, bins = height // rows, len(sums)
-    rooted = 0
+    dx, dy, length, angle = lines[0, :width], lines[1], lines[2, :width], lines[3, :width]
     for row in range(rows):
         for k in range(cell):
-            y = row * cell + k
-            while rooted < min(y + 2, height):
-                for colour in range(3):
-                    _root(planes[colour, rooted], roots[colour, rooted % 3])
-                rooted += 1
-            dx, dy, length, angle = lines[0, :width], lines[1], lines[2, :width], lines[3, :width]
-            length.fill(-1)
-            for colour in range(3):
-                ring = roots[colour]
-                _strongest(
-                    ring[max(y - 1, 0) % 3], ring[y % 3], ring[min(y + 1, height - 1) % 3], dx, dy, length
-                )
-            _to_polar(dx, dy, f32(bins), length, angle)
+            _gradients(planes, row * cell + k, roots, dx, dy, f32(bins), length, angle)
             _by_phase(length, cell, polar[0, k])
             _by_phase(angle, cell, polar[1, k])
         new, old = 2 * (row % 2), 2 - 2 * (row % 2)
@@ -111,11 +123,94 @@ def _hog(planes: Array, shares: Array, floor: f32, work: tuple[Array, ...], out:
                 for k in range(2 * cell):
                     source = own[old + place % 2, k % cell * columns + k // cell :]
                     _add_scaled(source, shares[place // 2, k], columns - k // cell, target)
-        if row:
-            _normalise(out, row - 1, floor, f32(CLIP), norms)
-            _normalise(out, row - 1, f32(1e-3), f32(1), norms)
     for channel in range(len(out)):
         out[channel, rows - 1].fill(0)
+
+
+@kernel
+def _some_values(
+    planes: Array,
+    height: int,
+    width: int,
+    bins: int,
+    floor: f32,
+    tables: tuple[Array, Array],
+    work: tuple[Array, ...],
+    out: Array,
+) -> None:
+    """out (crops, dimensions), with the l1-sqrt norm, from a sheet of crops of this height and width.
+
+    The tables are each pixel's weight for a block's four cells and for all; and the wanted channels, rows,
+    columns and places in out, sorted by block.
+    """
+    (weights, wanted), (roots, lines, ring, block) = tables, work
+    side, sheet_width = ring.shape[1], planes.shape[2]
+    cell, across = side // 2, sheet_width // width
+    first = 0
+    for y in range(planes.shape[1]):
+        length, angle = ring[0, y % side, :sheet_width], ring[1, y % side, :sheet_width]
+        _gradients(planes, y, roots, lines[0], lines[1], f32(bins), length, angle)
+        first = first if y % height else 0
+        last = first
+        while last < len(wanted) and wanted[last, 1] * cell + side - 1 == y % height:
+            last += 1
+        for crop in range(y // height * across, min((y // height + 1) * across, len(out))):
+            total = f32(0)
+            for d in range(first, last):
+                channel = wanted[d, 0]
+                if d == first or wanted[d, 2] != wanted[d - 1, 2]:
+                    _copy_block(ring, y + 1, crop % across * width + wanted[d, 2] * cell, block)
+                    total = _weighted_sum(block[0], weights[4]) + floor
+                own = _bin_sum(
+                    block[0], block[1], weights[channel // bins], f32(channel % bins + 0.5), f32(bins)
+                )
+                out[crop, wanted[d, 3]] = np.sqrt(own / total)
+        first = last
+
+
+@kernel
+def _copy_block(ring: Array, top: int, left: int, out: Array) -> None:
+    """Two values to a word: these rows are too short for vector loops."""
+    side, source, target = np.uint64(ring.shape[1]), ring.view(np.uint64), out.view(np.uint64)
+    half, first = side >> np.uint64(1), np.uint64(left // 2)
+    for y in range(side):
+        row = (np.uint64(top) + y) & (side - np.uint64(1))
+        for x in range(half):
+            target[0, y * half + x], target[1, y * half + x] = (
+                source[0, row, first + x],
+                source[1, row, first + x],
+            )
+
+
+@summing_kernel
+def _weighted_sum(values: Array, weights: Array) -> f32:
+    total = f32(0)
+    for i in range(len(values)):
+        total += values[i] * weights[i]
+    return total
+
+
+@summing_kernel
+def _bin_sum(length: Array, angle: Array, weights: Array, centre: f32, bins: f32) -> f32:
+    total = f32(0)
+    for i in range(len(length)):
+        total += _share(length[i], angle[i], centre, bins) * weights[i]
+    return total
+
+
+@kernel
+def _gradients(
+    planes: Array, y: int, roots: Array, dx: Array, dy: Array, bins: f32, length: Array, angle: Array
+) -> None:
+    """Row y's lengths and angles. Rows must come in order: roots (3, 3, w + 2) is a ring of square roots."""
+    below = min(y + 1, planes.shape[1] - 1)
+    length.fill(-1)
+    for colour in range(3):
+        ring = roots[colour]
+        for row in range(y + 1 if y else 0, below + 1):
+            _root(planes[colour, row], ring[row % 3])
+        _strongest(ring[max(y - 1, 0) % 3], ring[y % 3], ring[below % 3], dx, dy, length)
+    _to_polar(dx, dy, bins, length, angle)
 
 
 @kernel
@@ -201,6 +296,25 @@ def _share(length: f32, angle: f32, centre: f32, bins: f32) -> f32:
 def _add_scaled(values: Array, scale: f32, count: int, total: Array) -> None:
     for x in range(count if scale else 0):
         total[x] += scale * values[x]
+
+
+@kernel
+def _l2_hys(blocks: Array, floor: f32, norms: Array) -> None:
+    for row in range(blocks.shape[1]):
+        _normalise(blocks, row, floor, f32(CLIP), norms)
+        _normalise(blocks, row, f32(1e-3), f32(1), norms)
+
+
+@kernel
+def _l1_sqrt(blocks: Array, floor: f32, norms: Array) -> None:
+    for row in range(blocks.shape[1]):
+        norms.fill(floor)
+        for channel in range(len(blocks)):
+            _add_scaled(blocks[channel, row], f32(1), len(norms), norms)
+        for channel in range(len(blocks)):
+            values = blocks[channel, row]
+            for x in range(len(norms)):
+                values[x] = np.sqrt(values[x] / norms[x])
 
 
 @kernel

@@ -31,14 +31,24 @@ class Reducer:
     @property
     def size(self) -> int:
         """The length of a reduced vector."""
-        return len(self.shape.layout)
+        return len(self.shape.layout[self.reads])
+
+    @property
+    def reads(self) -> Integers | slice:
+        """The dimensions that `apply` takes. The others need not be computed."""
+        return slice(None)
+
+    @property
+    def sets(self) -> list[slice]:
+        """The runs of a reduced vector that are of one kind."""
+        return [slice(0, self.size)]
 
     def apply(self, vectors: Array) -> Array:
         return vectors
 
     def view(self, maps: Array, starts: Integers) -> View:
         """The reduced windows of a scan, with as little copying as the reduction allows."""
-        return Windows.in_maps(maps, self.shape.layout, starts)
+        return Windows.in_maps(maps, self.shape.layout[self.reads], starts)
 
     def arrays(self) -> dict[str, Array]:
         """All that was learned, for `Reduction.restore`."""

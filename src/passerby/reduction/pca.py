@@ -127,7 +127,7 @@ class BlockPca(Reduction):
             raise ValueError(f"components: a block has only {channels} values")
         own = shape.layout[span.dimensions]
         cells = own[own[:, 0] == span.channels.start, 1:]
-        if not np.array_equal(own[:, 1:], np.tile(cells, (channels, 1))):
+        if (np.diff(own[:, 0]) < 0).any() or not np.array_equal(own[:, 1:], np.tile(cells, (channels, 1))):
             raise ValueError('kind: this feature has no blocks with the same values at every cell; use "pca"')
 
     def fit(self, shape: Shape, positives: Array, negatives: Array, rng: np.random.Generator) -> BlockAxes:

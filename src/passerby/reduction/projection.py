@@ -35,6 +35,9 @@ class _Projected:
     def __len__(self) -> int:
         return len(self.windows)
 
+    def take(self, rows: Integers) -> Array:
+        return self.projection.apply(self.windows.take(rows))
+
     def dot(self, weights: Floats) -> Floats:
         unreduced = self.projection.pull_back(weights)
         return self.windows.dot(unreduced) - np.float32(unreduced @ self.projection.mean)

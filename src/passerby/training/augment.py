@@ -1,12 +1,14 @@
 """Varied views of people and of background."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
-from passerby.arrays import Array, Boxes, Pixels
+from passerby.arrays import Array, Boxes, Floats, Pixels
 from passerby.boxes import PERSON_ASPECT, from_centres
+from passerby.classifiers.regressor import offsets_between
 from passerby.detection.descriptor import Descriptor
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.recipe import Augmentation
@@ -34,11 +36,11 @@ def person_vectors(
     descriptor: Descriptor,
     augment: Augmentation,
     rng: np.random.Generator,
-) -> Array:
-    """One row for each varied copy of the person in `box`."""
+) -> tuple[Array, Floats]:
+    """One row for each varied copy of the person in `box`, and the person's offsets in those windows."""
     window = descriptor.window
     surroundings, person = _surroundings(pixels, box, descriptor, augment)
-    rows, first = [], rng.integers(2)
+    crops, offsets, first = [], [], rng.integers(2)
     for copy in range(copies):
         is_small = rng.random() < augment.small_share and window.person_height > SMALLEST_PERSON
         low, high = (SMALLEST_PERSON / window.person_height, 1) if is_small else (1, 2)
@@ -55,10 +57,13 @@ def person_vectors(
         seen = np.asarray(relight(view, augment, rng))
         if (copy + first) % 2:
             seen, centre[0] = seen[:, ::-1], size[0] - centre[0]
+        exact = _person_box(centre, height)
         centre += rng.uniform(-1, 1, 2) * augment.shift * height
         height *= spread(rng, 1 / (1 + augment.zoom), 1 + augment.zoom)
-        rows.append(descriptor.describe(Pyramid(seen), _person_box(centre, height)))
-    return np.concatenate(rows)
+        crops.append(descriptor.crops(Pyramid(seen), _person_box(centre, height)))
+        offsets.append(offsets_between(_person_box(centre, height), exact))
+    sheet = np.concatenate([crop.sheet for crop in crops], axis=2)
+    return descriptor.vectors(replace(crops[0], sheet=sheet, count=copies)), np.concatenate(offsets)
 
 
 def _person_box(centre: Array, height: float) -> Boxes:

@@ -8,12 +8,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from passerby.classifiers import Lesson
+from passerby.classifiers.regressor import Refiner
 from passerby.detection.card import Card, TrainingSet
 from passerby.detection.detector import Detector
 from passerby.detection.recipe import Recipe, StageRecipe, read_recipe
 from passerby.detection.stage import Stage
 from passerby.errors import InputError
 from passerby.labels.dataset import Dataset
+from passerby.reduction import Reducer
 from passerby.training.calibrate import calibrate
 from passerby.training.corpus import Corpus, Report, hold_out
 from passerby.training.mining import Miner
@@ -56,16 +58,31 @@ def train(
 
 def add_stage(detector: Detector, recipe: StageRecipe, corpus: Corpus, rng: np.random.Generator) -> Detector:
     """The detector with one more stage, trained against the mistakes of those it has."""
-    positives = collect_positives(corpus, recipe, rng)
+    positives, offsets = collect_positives(corpus, recipe, rng)
     miner = Miner(corpus, detector, recipe, recipe.descriptor(), rng)
     if recipe.reduction:
         some = positives[rng.permutation(len(positives))[:REDUCTION_SAMPLES]]
         negatives = miner(REDUCTION_SAMPLES)
         corpus.report(f"Fitting {recipe.reduction}", 0, 1)
         reducer = recipe.reduction.fit(recipe.shape(), some, negatives, rng)
-        positives, miner = reducer.apply(positives), replace(miner, descriptor=recipe.descriptor(reducer))
-    lesson = Lesson(positives, miner, rng, corpus.report)
+        positives, miner = (
+            reducer.apply(positives[:, reducer.reads]),
+            replace(miner, descriptor=recipe.descriptor(reducer)),
+        )
+    lesson = Lesson(positives, miner, rng, corpus.report, miner.descriptor.reducer.sets, offsets)
+    scorers = tuple(classifier.fit(lesson) for classifier in recipe.classifiers)
     stage = Stage(
-        recipe, miner.descriptor, tuple(classifier.fit(lesson) for classifier in recipe.classifiers)
+        recipe, miner.descriptor, scorers, fit_refiner(recipe, miner.descriptor.reducer, corpus, rng)
     )
     return replace(detector, stages=(*detector.stages, stage))
+
+
+def fit_refiner(
+    recipe: StageRecipe, reducer: Reducer, corpus: Corpus, rng: np.random.Generator
+) -> Refiner | None:
+    if recipe.regressor is None:
+        return None
+    wider = recipe.augment.model_copy(update=recipe.regressor.model_dump(include={"copies", "shift", "zoom"}))
+    vectors, offsets = collect_positives(corpus, recipe.model_copy(update={"augment": wider}), rng)
+    corpus.report("Fitting the box regressor", 0, 1)
+    return recipe.regressor.fit(reducer.apply(vectors[:, reducer.reads]), offsets)
