@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 
 import passerby
-from benchmarks.common import MIN_HEIGHTS, measure, options, table, with_models
-from passerby.evaluation import Curve, curve
-from passerby.evaluation.pairing import pair_results
+from benchmarks.common import MIN_HEIGHTS, measure, options, saved_curve, table, with_models
+from passerby.evaluation import Curve
 from passerby.labels import load_dataset
-from passerby.labels.results import read_results
 
 PEERS = {"opencv-hog": "OpenCV HOG", "yolox-nano": "YOLOX-nano"}
 
@@ -15,22 +13,26 @@ PEERS = {"opencv-hog": "OpenCV HOG", "yolox-nano": "YOLOX-nano"}
 def main() -> None:
     parser = with_models(options(__doc__))
     parser.add_argument("--sets", nargs="+", default=list(MIN_HEIGHTS), choices=MIN_HEIGHTS)
+    parser.add_argument("--every", type=int, default=1, help="score only every so many frames of a video")
     args = parser.parse_args()
     sets = {name: load_dataset(args.shared / "data" / name).samples for name in args.sets}
 
-    def saved(peer: str, name: str) -> Curve:
-        path = args.shared / "reference" / f"{peer}.{name}.jsonl"
-        return curve(sets[name], pair_results(sets[name], read_results(path), path)[0])
+    rows_of = {n: slice(None, None, args.every if s[0].sequence else 1) for n, s in sets.items()}
 
     def cell(scored: Curve) -> str:
         return f"{100 * scored.lamr:.1f} / {100 * scored.best_f1:.1f}"
 
     def rows() -> Iterator[list[str]]:
         for model in args.models:
-            curves = (measure(passerby.load(model), sets[name], MIN_HEIGHTS[name]) for name in sets)
+            curves = (
+                measure(passerby.load(model), sets[name][rows_of[name]], MIN_HEIGHTS[name]) for name in sets
+            )
             yield [f"`{model}`", *(f"{cell(each)} ({100 * each.at(0.5).f1:.1f})" for each in curves)]
         for peer, title in PEERS.items():
-            yield [title, *(cell(saved(peer, name)) for name in sets)]
+            yield [
+                title,
+                *(cell(saved_curve(args.shared, peer, name, sets[name], rows_of[name])) for name in sets),
+            ]
 
     print("Each cell: LAMR / best F1 (F1 at the default threshold), in per cent.")
     table(["detector", *sets], rows())

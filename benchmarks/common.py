@@ -12,8 +12,10 @@ from passerby.arrays import Pixels
 from passerby.detection.bundled import MODELS
 from passerby.detection.detector import Detector
 from passerby.evaluation import Curve, curve, detect_dataset
+from passerby.evaluation.pairing import pair_results
 from passerby.labels import Sample, load_dataset
 from passerby.labels.dataset import read_pixels
+from passerby.labels.results import read_results
 from passerby.threads import ordered_map
 
 MIN_HEIGHTS = {
@@ -48,6 +50,14 @@ def some_frames(shared: Path, name: str, count: int) -> list[Pixels]:
 def measure(detector: Detector, samples: Sequence[Sample], min_height: float) -> Curve:
     """What `passerby evaluate` measures, on all cores."""
     return curve(samples, detect_dataset(detector, samples, min_height, map_function=ordered_map))
+
+
+def saved_curve(
+    shared: Path, peer: str, name: str, samples: Sequence[Sample], rows: slice = slice(None)
+) -> Curve:
+    """A peer's saved detections for a whole data set, scored on some of its rows."""
+    path = shared / "reference" / f"{peer}.{name}.jsonl"
+    return curve(samples[rows], pair_results(samples, read_results(path), path)[0][rows])
 
 
 def cpu_milliseconds(works: Sequence[Callable[[Pixels], object]], frames: Sequence[Pixels]) -> list[float]:

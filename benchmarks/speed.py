@@ -1,29 +1,77 @@
 """CPU time a frame on one thread, decoding excluded, beside OpenCV's HOG detector in the same run."""
 
+from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
+
+from matplotlib.figure import Figure
 
 import passerby
-from benchmarks.common import MIN_HEIGHTS, cpu_milliseconds, options, some_frames, table, with_models
+from benchmarks.common import (
+    MIN_HEIGHTS,
+    cpu_milliseconds,
+    measure,
+    options,
+    saved_curve,
+    some_frames,
+    table,
+    with_models,
+)
 from benchmarks.opencv_hog import OpenCvHog
+from passerby.labels import load_dataset
 
-CASES = {"tud-stadtmitte": "640x480, from 100 px", "pets-s2l1": "768x576, from 55 px"}
+CASES = {"tud-stadtmitte": ("640x480, from 100 px", 12), "pets-s2l1": ("768x576, from 55 px", 4)}
+"""Each set's title, and how many of its frames are timed."""
+
+YOLOX_SPEED = 6.0
+"""Times OpenCV's on 640x480. It was measured elsewhere, and is not timed here."""
+
+
+def plot(shared: Path, speeds: Mapping[str, float], path: Path) -> None:
+    photos = load_dataset(shared / "data/inria-test").samples
+    points = {name: (speed, measure(passerby.load(name), photos, 100)) for name, speed in speeds.items()}
+    points["OpenCV HOG"] = 1.0, saved_curve(shared, "opencv-hog", "inria-test", photos)
+    points["YOLOX-nano"] = YOLOX_SPEED, saved_curve(shared, "yolox-nano", "inria-test", photos)
+    figure = Figure(figsize=(7, 4.5), dpi=110, layout="constrained")
+    axes = figure.add_subplot(xscale="log", yscale="log", xlim=(0.4, 50), ylim=(6, 100))
+    for name, (speed, scored) in points.items():
+        axes.plot(speed, 100 * scored.lamr, "o", color="C0" if name in speeds else "0.4")
+        axes.annotate(name, (speed, 100 * scored.lamr), xytext=(6, -3), textcoords="offset points")
+    axes.set(xlabel="speed on 640x480, times OpenCV HOG's", ylabel="inria-test LAMR, % (lower is better)")
+    axes.set_xticks((0.5, 1, 2, 5, 10, 20, 50))
+    axes.set_yticks((7, 10, 15, 20, 30, 50, 70, 100))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
+    axes.grid(color="0.9")
+    figure.savefig(path)
 
 
 def main() -> None:
-    args = with_models(options(__doc__)).parse_args()
-    frames = {name: some_frames(args.shared, name, 20) for name in CASES}
-
-    def cell(model: str, name: str) -> str:
-        """The two take turns, so that a change in the machine's pace touches both alike."""
-        detectors = [OpenCvHog().detect, passerby.load(model).detect]
-        works = [partial(detect, min_height=MIN_HEIGHTS[name]) for detect in detectors]
-        theirs, ours = cpu_milliseconds(works, frames[name])
-        return f"{ours:.1f} ms, {theirs / ours:.1f}x OpenCV's {theirs:.0f} ms"
-
-    table(
-        ["detector", *CASES.values()],
-        ([f"`{model}`", *(cell(model, n) for n in CASES)] for model in args.models),
+    parser = with_models(options(__doc__))
+    parser.add_argument("--plot", type=Path, help="also plot speed against accuracy")
+    args = parser.parse_args()
+    detects = [OpenCvHog().detect, *(passerby.load(model).detect for model in args.models)]
+    # The detectors take turns, so that a change in the machine's pace touches all alike.
+    columns = [
+        cpu_milliseconds(
+            [partial(each, min_height=MIN_HEIGHTS[name]) for each in detects],
+            some_frames(args.shared, name, count),
+        )
+        for name, (_, count) in CASES.items()
+    ]
+    names = ["OpenCV HOG", *(f"`{model}`" for model in args.models)]
+    rows = (
+        [name, *(f"{ms[i]:.1f} ms, {ms[0] / ms[i]:.1f}x" for ms in columns)] for i, name in enumerate(names)
     )
+    table(["detector", *(title for title, _ in CASES.values())], rows)
+    if args.plot:
+        baseline, *ours = columns[0]
+        plot(
+            args.shared,
+            {model: baseline / ms for model, ms in zip(args.models, ours, strict=True)},
+            args.plot,
+        )
 
 
 if __name__ == "__main__":

@@ -3,9 +3,11 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from PIL import Image
 
+from passerby.evaluation.mistakes import TILE
 from tests.labels.exports import SCENE, coco, put
 
 
@@ -110,3 +112,14 @@ def test_saved_detections_score_as_the_model_does(tmp_path, clip_frames):
     assert 0 < model["ap"] < 100
     assert [each | {"name": "default"} for each in saved] == [model] * 4
     assert scores(walk, "--threads", 1)["results"] == [model]
+
+
+def test_the_contact_sheet_has_a_tile_for_each_mistake(data):
+    for _ in range(2):
+        done = passerby("evaluate", "set", "--detections", "found.jsonl", "--mistakes", "set/m.png", cwd=data)
+        assert done.returncode == 0, done.stderr
+    sheet = np.asarray(Image.open(data / "set/m.png"))
+    for colour, tiles in (((255, 212, 0), {0, 1}), ((255, 59, 48), {0})):
+        assert set(np.nonzero((sheet == colour).all(axis=2))[1] // TILE[0]) == tiles
+    same = ("--mistakes", "x.png", "--plot", "x.png")
+    assert passerby("evaluate", "set", "--detections", "found.jsonl", *same, cwd=data).returncode == 2

@@ -1,7 +1,7 @@
 """`passerby evaluate`: score models and saved detections against labels."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,6 +42,10 @@ def evaluate(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the miss-rate curves as PNG, SVG or PDF.")
     ] = None,
+    mistakes: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the worst misses and false alarms as a PNG sheet."),
+    ] = None,
     person_class: PersonClass = None,
     plain_iou: Annotated[
         bool, typer.Option("--plain-iou", help="Match boxes as they are, whatever their width and height.")
@@ -54,8 +58,10 @@ def evaluate(
     """Score models or saved detections against labels, side by side."""
     from rich.console import Console
 
+    from passerby.batch.outputs import check_outputs
     from passerby.evaluation.matching import PEDESTRIAN, PLAIN_IOU
     from passerby.evaluation.metrics import curve
+    from passerby.evaluation.mistakes import save_contact_sheet
     from passerby.evaluation.plot import check_plot_path, plot_curves
     from passerby.evaluation.report import as_json, as_table
     from passerby.labels import load_dataset
@@ -67,15 +73,17 @@ def evaluate(
         raise UsageError(f"--min-height {min_height:g} is above --max-height {max_height:g}.")
     if plot:
         check_plot_path(plot)
+    if mistakes and mistakes.suffix.lower() != ".png":
+        raise UsageError(f"{mistakes}: the contact sheet is saved as .png.")
+    pictures = [path for path in (plot, mistakes) if path]
 
     # Whatever can fail does so before the first model runs.
     dataset = load_dataset(data, person_class or (), split="test")
     for note in dataset.notes:
         say(f"{dataset.name}: {note}")
-    if plot:
-        _protect_inputs(
-            plot, data, [*saved, *map(Path, models), *{sample.path for sample in dataset.samples}]
-        )
+    check_outputs(pictures, [*saved, *map(Path, models), *{sample.path for sample in dataset.samples}])
+    for picture in pictures:
+        _protect_data(picture, data)
     _describe(dataset, protocol)
     read = {str(path): _read(path, dataset, threshold) for path in dict.fromkeys(saved)}
     detectors = {name: passerby.load(name) for name in dict.fromkeys(models)}
@@ -98,18 +106,18 @@ def evaluate(
     if plot:
         plot_curves(shown, plot, dataset.name)
         say(f"The plot is in {plot}.")
+    if mistakes:
+        save_contact_sheet(mistakes, dataset.samples, found | read, threshold, protocol)
+        say(f"The mistakes are in {mistakes}.")
 
 
-def _protect_inputs(plot: Path, data: Path, inputs: Sequence[Path]) -> None:
+def _protect_data(picture: Path, data: Path) -> None:
+    """The photos of other splits, and those without labels, are the user's data too."""
     from passerby.evaluation.plot import is_plot
 
-    if not plot.exists():
-        return
     folder = data if data.is_dir() else data.parent
-    # The photos of other splits, and those without labels, are the user's data too.
-    among_data = plot.resolve().is_relative_to(folder.resolve()) and not is_plot(plot)
-    if among_data or any(path.exists() and plot.samefile(path) for path in inputs):
-        raise UsageError(f"{plot}: the plot would overwrite an input. Choose another name.")
+    if picture.exists() and picture.resolve().is_relative_to(folder.resolve()) and not is_plot(picture):
+        raise UsageError(f"{picture}: this would overwrite an input. Choose another name.")
 
 
 def _describe(dataset: "Dataset", protocol: "Protocol") -> None:

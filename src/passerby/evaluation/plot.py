@@ -7,6 +7,7 @@ import numpy as np
 
 from passerby.errors import UsageError
 from passerby.evaluation.metrics import LAMR_FPPI, Curve
+from passerby.evaluation.mistakes import SIGNATURE
 from passerby.labels.folder import is_image
 from passerby.labels.text import read_text
 
@@ -26,10 +27,11 @@ def check_plot_path(path: Path) -> None:
 
 
 def is_plot(path: Path) -> bool:
-    """Whether an existing file may be an earlier plot, and is surely not a photo."""
+    """Whether an existing file may be an earlier plot or contact sheet, and is surely not a photo."""
     if not is_image(path):
         return True
-    return "Matplotlib" in read_text(path, limit=1024)  # it signs its PNG files
+    head = read_text(path, limit=1024)
+    return "Matplotlib" in head or SIGNATURE in head  # both sign their PNG files
 
 
 def plot_curves(curves: Mapping[str, Curve], path: Path, title: str = "") -> None:

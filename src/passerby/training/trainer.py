@@ -59,7 +59,8 @@ def train(
 def add_stage(detector: Detector, recipe: StageRecipe, corpus: Corpus, rng: np.random.Generator) -> Detector:
     """The detector with one more stage, trained against the mistakes of those it has."""
     positives, offsets = collect_positives(corpus, recipe, rng)
-    miner = Miner(corpus, detector, recipe, recipe.descriptor(), rng)
+    earlier = replace(detector, stages=detector.stages[: recipe.mine_after])
+    miner = Miner(corpus, earlier, recipe, recipe.descriptor(), rng)
     if recipe.reduction:
         some = positives[rng.permutation(len(positives))[:REDUCTION_SAMPLES]]
         negatives = miner(REDUCTION_SAMPLES)
