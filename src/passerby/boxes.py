@@ -70,12 +70,16 @@ class Detections:
 
     xyxy: Boxes = field(default_factory=as_boxes)
     confidence: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    tracker_id: Integers | None = None
+    """From 1, if the people are tracked."""
 
     def __post_init__(self) -> None:
         if self.confidence.ndim != 1 or self.xyxy.shape != (len(self.confidence), 4):
             raise ValueError(
                 f"expected (n, 4) boxes and n confidences, got {self.xyxy.shape} and {self.confidence.shape}"
             )
+        if self.tracker_id is not None and self.tracker_id.shape != self.confidence.shape:
+            raise ValueError(f"expected {len(self)} tracker ids, got {self.tracker_id.shape}")
 
     @property
     def xywh(self) -> Boxes:
@@ -87,4 +91,5 @@ class Detections:
 
     def __getitem__(self, index: int | slice | Integers | Mask) -> Detections:
         rows = np.atleast_1d(np.arange(len(self))[index])
-        return Detections(self.xyxy[rows], self.confidence[rows])
+        ids = None if self.tracker_id is None else self.tracker_id[rows]
+        return Detections(self.xyxy[rows], self.confidence[rows], ids)

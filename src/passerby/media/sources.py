@@ -22,6 +22,8 @@ class Source(ABC):
     """The path below the folder or pattern that led here. Drawings are named after it."""
 
     is_sequence: ClassVar[bool] = True
+    is_live: ClassVar[bool] = False
+    """A live source has no end, and drops the frames that nobody asks for in time."""
 
     @property
     def name(self) -> str:

@@ -1,0 +1,1 @@
+"""What a sequence adds to single images: motion gating, tracking and counting."""
