@@ -53,6 +53,24 @@ def test_the_file_is_whole_after_every_write(tmp_path, extension):
             assert sum(len(result.people) for result in read_results(path)) == frame + 1
 
 
+@pytest.mark.parametrize("extension", EXTENSIONS)
+def test_ids_stay_with_their_boxes_and_untracked_people_get_none(tmp_path, extension):
+    tracked = Detections(as_boxes([[1, 2, 3, 4], [5, 6, 7, 8]]), np.array([0.5, 0.9]), np.array([7, 2**40]))
+    written = [Result("a.mp4", 0, 0.0, tracked), Result("a.mp4", 1, 0.1, PERSON)]
+    first, second = read_results(save(tmp_path / f"out{extension}", written))
+    assert first.people.tracker_id.tolist() == [2**40, 7]
+    assert first.people.xyxy[:, 0].tolist() == [5, 1]
+    assert second.people.tracker_id is None
+
+
+def test_json_lines_hold_the_size_of_tracked_frames_only(tmp_path):
+    nobody = Detections(tracker_id=np.empty(0, int))
+    written = [Result("a.mp4", 0, 0.0, people, size=(64, 48)) for people in (nobody, PERSON)]
+    tracked, untracked = read_results(save(tmp_path / "out.jsonl", written))
+    assert (tracked.size, tracked.people.tracker_id.tolist()) == ((64, 48), [])
+    assert untracked.size is None
+
+
 def test_standard_output_has_a_line_for_every_frame(capsys):
     save(None, [Result("a.mp4", 0, 0.0, PERSON), Result("b.jpg", 0, None, Detections())])
     assert [json.loads(line) for line in capsys.readouterr().out.splitlines()] == [
@@ -125,6 +143,8 @@ def test_other_detectors_coco_results_keep_only_people(tmp_path):
         ("a.json", '{"images": []}', "label file"),
         ("a.json", "[{", "not valid JSON"),
         ("a.txt", "0,-1,1,1,5,5,1\n", "count from 1"),
+        ("a.txt", "1,1.5,1,1,5,5,1\n", "whole number"),
+        ("a.jsonl", '{"source": "a", "size": [0, 4], "detections": []}', "a size"),
         ("a.txt", "hello\n", "line 1"),
     ],
 )

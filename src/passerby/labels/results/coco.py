@@ -19,6 +19,7 @@ from passerby.labels.results.result import (
     detection_row,
     parsing,
     result_from,
+    saved_ids,
 )
 from passerby.labels.text import read_json
 
@@ -41,8 +42,11 @@ class CocoWriter(Writer):
         image_id = self._ids.next(result.source) if result.image_id is None else result.image_id
         where = {"source": result.source, "frame": result.frame, "time": result.time}
         entries = [
-            json.dumps({"image_id": image_id, "category_id": _PERSON, "bbox": box, "score": score, **where})
-            for box, score in zip(boxes, people.confidence.tolist(), strict=True)
+            json.dumps(
+                {"image_id": image_id, "category_id": _PERSON, "bbox": box, "score": score, **where}
+                | ({} if track is None else {"track_id": track})
+            )
+            for box, score, track in zip(boxes, people.confidence.tolist(), saved_ids(people), strict=True)
         ]
         if entries:
             # Writing over the closing bracket keeps the file valid even if the process is killed.
@@ -58,7 +62,7 @@ def read_coco(path: Path, person_ids: Collection[str]) -> list[Result]:
     found = []
     for number, entry in enumerate(entries, start=1):
         with parsing(path, f"entry {number}", "image_id, bbox and score"):
-            row = detection_row(corners(*map(float, entry["bbox"])), entry["score"])
+            row = detection_row(corners(*map(float, entry["bbox"])), entry["score"], entry.get("track_id"))
             found.append((str(entry.get("category_id")), _key(entry), row))
     categories = {category for category, _, _ in found}
     wanted = categories & set(person_ids) if len(categories) > 1 else categories

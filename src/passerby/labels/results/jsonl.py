@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from passerby.labels.results.result import Key, Result, Writer, as_saved, detection_row, parsing, result_from
 from passerby.labels.text import read_lines
@@ -14,8 +15,13 @@ class JsonLinesWriter(Writer):
             {"box": box, "confidence": confidence}
             for box, confidence in zip(people.xyxy.tolist(), people.confidence.tolist(), strict=True)
         ]
-        line = {"source": result.source, "frame": result.frame, "time": result.time, "detections": detections}
-        self._put(json.dumps(line) + "\n")
+        line: dict[str, Any] = {"source": result.source, "frame": result.frame, "time": result.time}
+        if people.tracker_id is not None:
+            for detection, tracker_id in zip(detections, people.tracker_id.tolist(), strict=True):
+                detection["id"] = tracker_id
+            if result.size:
+                line["size"] = result.size
+        self._put(json.dumps({**line, "detections": detections}) + "\n")
 
 
 def read_json_lines(path: Path) -> list[Result]:
@@ -27,8 +33,23 @@ def read_json_lines(path: Path) -> list[Result]:
             record = json.loads(line)
             time = record.get("time")
             key = Key(
-                str(record["source"]), int(record.get("frame") or 0), None if time is None else float(time)
+                str(record["source"]),
+                int(record.get("frame") or 0),
+                None if time is None else float(time),
+                size=_size(record.get("size")),
             )
-            rows = [detection_row(each["box"], each["confidence"]) for each in record["detections"]]
+            rows = [
+                detection_row(each["box"], each["confidence"], each.get("id"))
+                for each in record["detections"]
+            ]
         results.append(result_from(key, rows))
     return results
+
+
+def _size(size: Any) -> tuple[int, int] | None:
+    if size is None:
+        return None
+    width, height = map(int, size)
+    if min(width, height) < 1:
+        raise ValueError("a size is a width and a height above 0")
+    return width, height

@@ -7,6 +7,7 @@ from typing import TextIO
 from passerby.errors import UsageError
 from passerby.labels.mot import mot_fields
 from passerby.labels.results.result import (
+    UNTRACKED,
     Key,
     Result,
     Writer,
@@ -32,10 +33,12 @@ class MotWriter(Writer):
             )
         self._source = result.source
         people = as_saved(result.people)
+        ids = [UNTRACKED] * len(people) if people.tracker_id is None else people.tracker_id.tolist()
         rows = [
-            f"{result.frame + 1},-1,{x + 1:.2f},{y + 1:.2f},{width:.2f},{height:.2f},{score!r},-1,-1,-1\n"
-            for (x, y, width, height), score in zip(
-                people.xywh.tolist(), people.confidence.tolist(), strict=True
+            f"{result.frame + 1},{track},{x + 1:.2f},{y + 1:.2f},{width:.2f},{height:.2f},"
+            f"{score!r},-1,-1,-1\n"
+            for (x, y, width, height), score, track in zip(
+                people.xywh.tolist(), people.confidence.tolist(), ids, strict=True
             )
         ]
         self._put("".join(rows))
@@ -45,8 +48,9 @@ def read_mot(path: Path) -> list[Result]:
     rows = defaultdict(list)
     for number, line in read_lines(path):
         with parsing(path, f"line {number}", "frame, id, left, top, width, height, confidence"):
-            frame, _, left, top, width, height, confidence = mot_fields(line)[:7]
+            frame, track, left, top, width, height, confidence = mot_fields(line)[:7]
             if frame < 1:
                 raise ValueError("frames count from 1")
-            rows[int(frame) - 1].append(detection_row(corners(left - 1, top - 1, width, height), confidence))
+            box = corners(left - 1, top - 1, width, height)
+            rows[int(frame) - 1].append(detection_row(box, confidence, track))
     return [result_from(Key("", frame), rows[frame]) for frame in sorted(rows)]

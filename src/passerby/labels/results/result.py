@@ -13,6 +13,10 @@ from passerby.boxes import Detections, as_boxes
 from passerby.errors import InputError
 
 BOX_DECIMALS = 2
+UNTRACKED = -1
+"""MOT's id for a box that belongs to no track."""
+_LARGEST_ID = 2**53
+"""Ids pass through float64, which is exact up to here."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,11 +28,18 @@ class Result:
     people: Detections
     image_id: int | None = None
     """The image's number in a COCO label file, where there is one."""
+    size: tuple[int, int] | None = None
+    """The frame's width and height, where known."""
 
 
 def as_saved(people: Detections) -> Detections:
     """Boxes to a hundredth of a pixel, as files hold them. Confidences keep every digit."""
-    return Detections(as_boxes(people.xyxy).round(BOX_DECIMALS), people.confidence)
+    return Detections(as_boxes(people.xyxy).round(BOX_DECIMALS), people.confidence, people.tracker_id)
+
+
+def saved_ids(people: Detections) -> list[int | None]:
+    """Each person's tracker id, or None for each if they are not tracked."""
+    return [None] * len(people) if people.tracker_id is None else list(people.tracker_id.tolist())
 
 
 class Writer(ABC):
@@ -52,16 +63,20 @@ class Key(NamedTuple):
     frame: int
     time: float | None = None
     image_id: int | None = None
+    size: tuple[int, int] | None = None
 
 
-def detection_row(box: Sequence[Any], confidence: Any) -> list[float]:
-    """x1, y1, x2, y2 and the confidence as checked numbers."""
+def detection_row(box: Sequence[Any], confidence: Any, tracker_id: Any = None) -> list[float]:
+    """x1, y1, x2, y2, the confidence and the tracker id as checked numbers."""
     left, top, right, bottom = map(float, box)
-    row = [left, top, right, bottom, float(confidence)]
+    track = float(UNTRACKED if tracker_id in (None, "") else tracker_id)
+    row = [left, top, right, bottom, float(confidence), track]
     if not np.isfinite(row).all():
         raise ValueError("a number is not finite")
     if right < left or bottom < top:
         raise ValueError("a box has a negative width or height")
+    if not track.is_integer() or abs(track) >= _LARGEST_ID:
+        raise ValueError(f"an id is a whole number of at most 15 digits, not {tracker_id}")
     return row
 
 
@@ -71,9 +86,13 @@ def corners(left: float, top: float, width: float, height: float) -> list[float]
 
 
 def result_from(key: Key, rows: Sequence[Sequence[float]]) -> Result:
-    table = np.array(rows, dtype=np.float64).reshape(-1, 5)
+    table = np.array(rows, dtype=np.float64).reshape(-1, 6)
     table = table[np.argsort(-table[:, 4], kind="stable")]
-    return Result(key.source, key.frame, key.time, Detections(table[:, :4], table[:, 4]), key.image_id)
+    ids = table[:, 5].astype(np.int64)
+    # With nobody in a frame, only its size tells that it was tracked.
+    tracked = (ids > UNTRACKED).all() if len(ids) else key.size is not None
+    people = Detections(table[:, :4], table[:, 4], ids if tracked else None)
+    return Result(key.source, key.frame, key.time, people, key.image_id, key.size)
 
 
 @contextmanager

@@ -8,11 +8,20 @@ from pathlib import Path
 from typing import TextIO
 
 from passerby.errors import InputError
-from passerby.labels.results.result import Key, Result, Writer, as_saved, detection_row, parsing, result_from
+from passerby.labels.results.result import (
+    Key,
+    Result,
+    Writer,
+    as_saved,
+    detection_row,
+    parsing,
+    result_from,
+    saved_ids,
+)
 from passerby.labels.text import read_text
 
 _CORNERS = ("x1", "y1", "x2", "y2")
-_HEADING = ",".join(("source", "frame", "time", *_CORNERS, "confidence"))
+_HEADING = ",".join(("source", "frame", "time", *_CORNERS, "confidence", "id"))
 
 # What a spreadsheet takes for a formula, a number or a date. With ./ in front it is text, and the same path.
 _NOT_TEXT = re.compile(r"[=+\-@\s]|\d[\d.,:/eE%+\- ]*$")
@@ -28,8 +37,10 @@ class CsvWriter(Writer):
         people = as_saved(result.people)
         text = io.StringIO()
         csv.writer(text).writerows(
-            [source, result.frame, result.time, *box, confidence]
-            for box, confidence in zip(people.xyxy.tolist(), people.confidence.tolist(), strict=True)
+            [source, result.frame, result.time, *box, confidence, tracker_id]
+            for box, confidence, tracker_id in zip(
+                people.xyxy.tolist(), people.confidence.tolist(), saved_ids(people), strict=True
+            )
         )
         self._put(text.getvalue())
 
@@ -44,7 +55,8 @@ def read_csv(path: Path) -> list[Result]:
                 if source.startswith("./") and _NOT_TEXT.match(source[2:]):
                     source = source[2:]
                 key = Key(source, int(record.get("frame") or 0), float(time) if time else None)
-                rows[key].append(detection_row([record[name] for name in _CORNERS], record["confidence"]))
+                box = [record[name] for name in _CORNERS]
+                rows[key].append(detection_row(box, record["confidence"], record.get("id")))
     except csv.Error as error:
         raise InputError(f"{path}: not valid CSV ({error}).") from error
     return [result_from(key, own) for key, own in rows.items()]
