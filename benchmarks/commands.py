@@ -36,14 +36,14 @@ def main() -> None:
             ("`detect` on one photo, first run", f"{seconds('detect', photo, cache=cache, repeats=1):.1f} s"),
             ("`detect` on one photo, later runs", f"{seconds('detect', photo, cache=cache):.2f} s"),
         ]
-        video = ("detect", args.shared / "data/pets-s2l1/video.avi", "--min-height", 55)
+        video = ("detect", args.shared / "data/pets-s2l1/video.avi", "--min-height", 55, "--motion", "off")
         one, two = (
             seconds(*video, "--threads", n, "--out", folder / f"{n}.jsonl", cache=cache, repeats=2)
             for n in (1, 2)
         )
         same = (folder / "1.jsonl").read_bytes() == (folder / "2.jsonl").read_bytes()
         rows += [
-            ("`detect` on pets-s2l1, `--threads 1`", f"{one:.1f} s"),
+            ("`detect` on pets-s2l1, `--motion off --threads 1`", f"{one:.1f} s"),
             (
                 "the same, `--threads 2`",
                 f"{two:.1f} s ({one / two:.2f}x, {'same' if same else 'OTHER'} results)",

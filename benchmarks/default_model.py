@@ -81,7 +81,7 @@ def main() -> None:
     ]
     point = measure(detector, empty, 100).at(0.5)
     print(
-        f"\n{point.false_alarms} false alarms in {len(empty)} held-out empty photos: {point.fppi:.3f} a photo."
+        f"\n{point.false_alarms} false alarms in {len(empty)} held-out empty photos ({point.fppi:.3f})."
     )
 
 

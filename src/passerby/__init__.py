@@ -14,13 +14,25 @@ if TYPE_CHECKING:
     from passerby.detection.detector import Detector
     from passerby.detection.model_file import load, save
     from passerby.training.trainer import train
+    from passerby.video.camera import VideoDetector
 
-__all__ = ["Detections", "Detector", "InputError", "PasserbyError", "UsageError", "load", "save", "train"]
+__all__ = [
+    "Detections",
+    "Detector",
+    "InputError",
+    "PasserbyError",
+    "UsageError",
+    "VideoDetector",
+    "load",
+    "save",
+    "train",
+]
 
 # Imported on first use, because Numba alone takes longer to import than `passerby --help` may.
 _HOMES = {
     "Detections": "passerby.boxes",
     "Detector": "passerby.detection.detector",
+    "VideoDetector": "passerby.video.camera",
     "load": "passerby.detection.model_file",
     "save": "passerby.detection.model_file",
     "train": "passerby.training.trainer",

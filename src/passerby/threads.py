@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -36,6 +37,19 @@ def ordered_map(
     threads = threads or usable_cores()
     with threadpool_limits(limits=1, user_api="blas"):
         yield from map(function, items) if threads == 1 else _pooled(function, items, threads)
+
+
+def read_ahead(items: Iterator[Item], threads: int | None = None) -> Generator[Item, None, None]:
+    """The items, each fetched on a second thread while the caller works on the last, if it may use two."""
+    with threadpool_limits(limits=1, user_api="blas"):
+        if (threads or usable_cores()) == 1:
+            yield from items
+            return
+        with ThreadPoolExecutor(1, thread_name_prefix="passerby") as pool:
+            coming = pool.submit(list, islice(items, 1))
+            while fetched := coming.result():
+                coming = pool.submit(list, islice(items, 1))
+                yield fetched[0]
 
 
 def _pooled(

@@ -3,8 +3,9 @@ import pytest
 
 from passerby.boxes import centres, heights
 from passerby.detection.descriptor import Descriptor
+from passerby.detection.grid import Grid
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.sheets import MAX_HEIGHT, MAX_WIDTH, Grid, plan
+from passerby.detection.sheets import MAX_HEIGHT, MAX_WIDTH, plan
 from passerby.detection.window import Window
 from passerby.features import Channels
 from passerby.reduction import Reducer, Shape
@@ -17,7 +18,7 @@ WINDOW = Window(width=32, height=64, person_height=50)
 def test_each_scale_is_an_even_grid_over_the_whole_image(stride, height, width):
     sheets = plan(Grid(WINDOW, 4, 12, stride, 1.2), height, width, 45, 60)
     boxes = np.vstack([sheet.boxes(sheet.starts) for sheet in sheets])
-    assert len(boxes) == sum(sheet.windows for sheet in sheets)
+    assert len(boxes) == Grid(WINDOW, 4, 12, stride, 1.2).levels((height, width), 45, 60).windows
     assert all(sheet.shape[0] <= MAX_HEIGHT and sheet.shape[1] <= MAX_WIDTH for sheet in sheets)
     for person in (45, 54):
         level = boxes[np.isclose(heights(boxes), person)]

@@ -6,15 +6,25 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
+from passerby.arrays import Pixels
 from passerby.batch.scanning import Outcome, Settings, scan
 from passerby.labels.results import Result
+from passerby.media.drawing import draw
 from passerby.media.sources import Source
 from passerby.media.writing import OutputError, VideoWriter
 
 if TYPE_CHECKING:
     from passerby.detection.detector import Detector
+
+
+Paint: TypeAlias = Callable[[Pixels, Result], Pixels]
+"""Draws one frame of a sequence, right after its result was handed over."""
+
+
+def paint_boxes(pixels: Pixels, result: Result) -> Pixels:
+    return draw(pixels, result.people)
 
 
 @dataclass
@@ -44,12 +54,13 @@ def run(
     settings: Settings,
     on_result: Callable[[Result], None],
     on_failure: Callable[[str], None],
+    paint: Paint = paint_boxes,
 ) -> Summary:
     """Hand over each frame's result and each failure's message, in order. No failure stops the rest."""
     summary, start = Summary(), time.perf_counter()
     with closing(scan(detector, sources, drawings, settings)) as scanned:
         for source, own in groupby(scanned, lambda outcome: outcome.source):
-            with closing(_filming(source, own, drawings.get(source), settings.threads)) as outcomes:
+            with closing(_filming(source, own, drawings.get(source), settings.threads, paint)) as outcomes:
                 for outcome in outcomes:
                     summary.add(outcome)
                     if outcome.result:
@@ -61,7 +72,7 @@ def run(
 
 
 def _filming(
-    source: Source, outcomes: Iterator[Outcome], path: Path | None, threads: int | None
+    source: Source, outcomes: Iterator[Outcome], path: Path | None, threads: int | None, paint: Paint
 ) -> Generator[Outcome, None, None]:
     """Pass one source's outcomes on, saving their drawings as a video that survives Ctrl-C."""
     if path and source.is_sequence:
@@ -69,8 +80,8 @@ def _filming(
             with VideoWriter(path, threads) as video:
                 for outcome in outcomes:
                     yield outcome
-                    if outcome.result and outcome.drawing is not None:
-                        video.write(outcome.drawing, outcome.result.time)
+                    if outcome.result and outcome.pixels is not None:
+                        video.write(paint(outcome.pixels, outcome.result), outcome.result.time)
         except OutputError as error:
             yield Outcome(source, failure=str(error))
     yield from outcomes

@@ -1,20 +1,29 @@
 """Detecting in every frame of many sources on one pool of threads."""
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import groupby, takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from passerby.arrays import Pixels
+from passerby.boxes import Detections
 from passerby.errors import InputError
 from passerby.labels.results import Result
 from passerby.media.drawing import draw
 from passerby.media.sources import LoadFrame, Source
+from passerby.media.video import Frame
 from passerby.media.writing import OutputError, write_image
-from passerby.threads import ordered_map
+from passerby.threads import ordered_map, read_ahead
 
 if TYPE_CHECKING:
     from passerby.detection.detector import Detector
+    from passerby.video.camera import Motion
+
+
+UNTIMED_RATE = 25
+"""Frames a second, for a sequence that does not say."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,10 @@ class Settings:
     max_height: float | None = None
     threshold: float = 0.5
     threads: int | None = None
+    motion: "Motion" = "auto"
+    track: bool = False
+    fps: float | None = None
+    """Of a sequence, work on at most about this many frames a second."""
 
 
 @dataclass
@@ -33,71 +46,130 @@ class Outcome:
     result: Result | None = None
     heights: tuple[float, float] | None = None
     """The shortest and tallest person looked for, if anybody fits."""
-    drawing: Pixels | None = None
+    pixels: Pixels | None = None
     """For a sequence that is drawn. A photo's drawing is already saved."""
     failure: str | None = None
-
-
-def scan(
-    detector: "Detector", sources: Sequence[Source], drawings: Mapping[Source, Path], settings: Settings
-) -> Generator[Outcome, None, None]:
-    """An outcome for each frame, in order, and the same on any number of threads.
-
-    Only the decoding of video happens on the caller's thread.
-    """
-    refused: set[Source] = set()
-
-    def tasks() -> Iterator[tuple[Source, LoadFrame | InputError]]:
-        for source in sources:
-            try:
-                for load in source.frames():
-                    if source in refused:
-                        break
-                    yield source, load
-            except InputError as error:
-                yield source, error
-
-    def work(task: tuple[Source, LoadFrame | InputError]) -> Outcome:
-        source, load = task
-        if isinstance(load, InputError):
-            return Outcome(source, failure=str(load))
-        try:
-            return _scan_frame(detector, source, load, drawings.get(source), settings)
-        except MemoryError:
-            return _Refusal(
-                source, failure=f"{source.name}: out of memory. Raise --min-height or lower --threads."
-            )
-
-    for outcome in ordered_map(work, tasks(), settings.threads):
-        if outcome.source not in refused:
-            yield outcome
-        if isinstance(outcome, _Refusal):
-            refused.add(outcome.source)
 
 
 class _Refusal(Outcome):
     """A failure that every later frame of the source would repeat."""
 
 
-def _scan_frame(
-    detector: "Detector", source: Source, load: LoadFrame, drawing: Path | None, settings: Settings
-) -> Outcome:
+_Task: TypeAlias = tuple[Source, LoadFrame | InputError]
+
+
+def scan(
+    detector: "Detector", sources: Sequence[Source], drawings: Mapping[Source, Path], settings: Settings
+) -> Generator[Outcome, None, None]:
+    """An outcome for each frame, in order, and the same on any number of threads."""
+
+    def remembers(source: Source) -> bool:
+        wanted = settings.motion != "off" or settings.track or settings.fps is not None
+        return source.is_sequence and (wanted or source.is_live)
+
+    for in_turn, run in groupby(sources, remembers):
+        if in_turn:
+            for source in run:
+                yield from _scan_in_turn(detector, source, drawings.get(source), settings)
+        else:
+            yield from _scan_apart(detector, list(run), drawings, settings)
+
+
+def _scan_apart(
+    detector: "Detector", sources: Sequence[Source], drawings: Mapping[Source, Path], settings: Settings
+) -> Iterator[Outcome]:
+    """Frames that owe nothing to each other. Only the decoding of video is left on the caller's thread."""
+    refused: set[Source] = set()
+
+    def find(frame: Frame) -> Detections:
+        return detector.detect(frame.pixels, settings.min_height, settings.max_height, settings.threshold)
+
+    def work(task: _Task) -> Outcome:
+        return _outcome(detector, task[0], _loaded(task), find, drawings.get(task[0]), settings)
+
+    tasks = (task for source in sources for task in takewhile(lambda t: t[0] not in refused, _tasks(source)))
+    for outcome in ordered_map(work, tasks, settings.threads):
+        if outcome.source not in refused:
+            yield outcome
+        if isinstance(outcome, _Refusal):
+            refused.add(outcome.source)
+
+
+def _scan_in_turn(
+    detector: "Detector", source: Source, drawing: Path | None, settings: Settings
+) -> Iterator[Outcome]:
+    """Each frame builds on the last. A second thread can only read ahead, which a live source must not."""
+    from passerby.video.camera import VideoDetector  # SciPy is slow to import, and photos do without it
+
+    heights = settings.min_height, settings.max_height
+    camera = VideoDetector(detector, *heights, settings.threshold, settings.motion, settings.track)
+
+    def find(frame: Frame) -> Detections:
+        return camera.update(frame.pixels, _seconds(frame))
+
+    with closing(_tasks(source)) as tasks:
+        frames = _thinned(map(_loaded, tasks), settings.fps)
+        with closing(read_ahead(frames, 1 if source.is_live else settings.threads)) as ready:
+            for frame in ready:
+                yield (outcome := _outcome(detector, source, frame, find, drawing, settings))
+                if isinstance(outcome, _Refusal):
+                    break
+
+
+def _tasks(source: Source) -> Generator[_Task, None, None]:
     try:
-        frame = load()
+        for load in source.frames():
+            yield source, load
     except InputError as error:
-        return Outcome(source, failure=str(error))
-    shortest, tallest = settings.min_height, settings.max_height
+        yield source, error
+
+
+def _loaded(task: _Task) -> Frame | InputError:
     try:
-        people = detector.detect(
-            frame.pixels, min_height=shortest, max_height=tallest, threshold=settings.threshold
-        )
+        return task[1] if isinstance(task[1], InputError) else task[1]()
+    except InputError as error:
+        return error
+
+
+def _seconds(frame: Frame) -> float:
+    return frame.index / UNTIMED_RATE if frame.time is None else frame.time
+
+
+def _thinned(frames: Iterator[Frame | InputError], fps: float | None) -> Iterator[Frame | InputError]:
+    """The first frame of each 1 / fps seconds."""
+    last = -1
+    for frame in frames:
+        if fps is None or isinstance(frame, InputError):
+            yield frame
+        elif (slot := int(_seconds(frame) * fps + 1e-3)) > last:
+            last = slot
+            yield frame
+
+
+def _outcome(
+    detector: "Detector",
+    source: Source,
+    frame: Frame | InputError,
+    find: Callable[[Frame], Detections],
+    drawing: Path | None,
+    settings: Settings,
+) -> Outcome:
+    if isinstance(frame, InputError):
+        return Outcome(source, failure=str(frame))
+    try:
+        people = find(frame)
     except InputError as error:
         return _Refusal(source, failure=f"{source.name}: {error}")
-    low, high = detector.height_range(frame.pixels.shape[:2], shortest, tallest)
-    outcome = Outcome(source, Result(source.name, frame.index, frame.time, people))
+    except MemoryError:
+        return _Refusal(
+            source, failure=f"{source.name}: out of memory. Raise --min-height or lower --threads."
+        )
+    height, width, _ = frame.pixels.shape
+    low, high = detector.height_range((height, width), settings.min_height, settings.max_height)
+    outcome = Outcome(source, Result(source.name, frame.index, frame.time, people, size=(width, height)))
     outcome.heights = (low, high) if low <= high else None
     if drawing and source.is_sequence:
-        outcome.drawing = draw(frame.pixels, people)
+        outcome.pixels = frame.pixels
     elif drawing:
         try:
             write_image(drawing, draw(frame.pixels, people))

@@ -28,7 +28,9 @@ def demo(
     drawings = plan_outputs([clip], None, draw, also_read=[Path(model)])
     detector = passerby.load(model)
     say("Finding the people in the sample clip (PETS 2009, as distributed by OpenCV).")
-    summary = run_with_progress(detector, [clip], drawings, Settings(threads=threads), save=lambda _: None)
+    summary = run_with_progress(
+        detector, [clip], drawings, Settings(threads=threads, track=True), save=lambda _: None
+    )
     say(summary_line(summary))
     if summary.failures:
         raise typer.Exit(1)

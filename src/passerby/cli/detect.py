@@ -9,11 +9,11 @@ import typer
 
 import passerby
 from passerby.cli.console import counted, progress, say
-from passerby.cli.options import MaxHeight, MinHeight, Model, Threads, Threshold
+from passerby.cli.options import Fps, MaxHeight, MinHeight, Model, Motion, Threads, Threshold, Track
 from passerby.errors import UsageError
 
 if TYPE_CHECKING:
-    from passerby.batch.running import Summary
+    from passerby.batch.running import Paint, Summary
     from passerby.batch.scanning import Settings
     from passerby.labels.results import Result
     from passerby.media.sources import Source
@@ -40,6 +40,9 @@ def detect(
     min_height: MinHeight = None,
     max_height: MaxHeight = None,
     threshold: Threshold = 0.5,
+    motion: Motion = "auto",
+    track: Track = False,
+    fps: Fps = None,
     threads: Threads = None,
 ) -> None:
     """Find the people in photos and videos."""
@@ -55,9 +58,13 @@ def detect(
         say(str(error))
     if not sources:
         raise typer.Exit(1)
+    if track and not any(source.is_sequence for source in sources):
+        raise UsageError(
+            "--track needs a video, a stream or a MOT sequence. Photos are independent of each other."
+        )
     drawings = plan_outputs(sources, out, draw, also_read=[Path(model)])
     detector = passerby.load(model)
-    settings = Settings(min_height, max_height, threshold, threads)
+    settings = Settings(min_height, max_height, threshold, threads, motion, track, fps)
     with open_results(out) as results:
         # Results that scroll past on the terminal would tear the bar, and show progress themselves.
         hidden = out is None and sys.stdout.isatty()
@@ -75,8 +82,9 @@ def run_with_progress(
     settings: "Settings",
     save: Callable[["Result"], None],
     hidden: bool = False,
+    paint: "Paint | None" = None,
 ) -> "Summary":
-    from passerby.batch.running import run
+    from passerby.batch.running import paint_boxes, run
 
     with progress(hidden) as bar:
         lengths = [None] if bar.disable else [source.length() for source in sources]
@@ -87,7 +95,7 @@ def run_with_progress(
             save(result)
             bar.update(task, advance=1, description=Path(result.source).name)
 
-        return run(detector, sources, drawings, settings, on_result, say)
+        return run(detector, sources, drawings, settings, on_result, say, paint or paint_boxes)
 
 
 def summary_line(summary: "Summary") -> str:

@@ -1,7 +1,6 @@
 """`passerby evaluate`: score models and saved detections against labels."""
 
 import json
-from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,14 +8,13 @@ import typer
 
 import passerby
 from passerby.cli.console import counted, progress, say
-from passerby.cli.options import MaxHeight, MinHeight, PersonClass, Threads, Threshold
+from passerby.cli.options import MaxHeight, MinHeight, Motion, PersonClass, Threads, Threshold, Track
 from passerby.errors import InputError, UsageError
 
 if TYPE_CHECKING:
-    from passerby.arrays import Pixels
+    from passerby.batch.scanning import Settings
     from passerby.boxes import Detections
     from passerby.evaluation import Curve, Protocol
-    from passerby.evaluation.running import FindsPeople
     from passerby.labels import Dataset
 
 _LIKELY_CUT = 0.25
@@ -53,12 +51,15 @@ def evaluate(
     min_height: MinHeight = None,
     max_height: MaxHeight = None,
     threshold: Threshold = 0.5,
+    motion: Motion = "auto",
+    track: Track = False,
     threads: Threads = None,
 ) -> None:
     """Score models or saved detections against labels, side by side."""
     from rich.console import Console
 
     from passerby.batch.outputs import check_outputs
+    from passerby.batch.scanning import Settings
     from passerby.evaluation.matching import PEDESTRIAN, PLAIN_IOU
     from passerby.evaluation.metrics import curve
     from passerby.evaluation.mistakes import save_contact_sheet
@@ -88,9 +89,8 @@ def evaluate(
     read = {str(path): _read(path, dataset, threshold) for path in dict.fromkeys(saved)}
     detectors = {name: passerby.load(name) for name in dict.fromkeys(models)}
 
-    found = {
-        name: _run(name, each, dataset, min_height, max_height, threads) for name, each in detectors.items()
-    }
+    settings = Settings(min_height, max_height, 0, threads, motion, track)
+    found = {name: _run(name, each, dataset, settings) for name, each in detectors.items()}
     curves: dict[str, Curve] = {
         name: curve(dataset.samples, detections, protocol) for name, detections in (found | read).items()
     }
@@ -158,21 +158,10 @@ def _read(path: Path, dataset: "Dataset", threshold: float) -> list["Detections"
 
 
 def _run(
-    name: str,
-    detector: "FindsPeople",
-    dataset: "Dataset",
-    min_height: float | None,
-    max_height: float | None,
-    threads: int | None,
+    name: str, detector: "passerby.Detector", dataset: "Dataset", settings: "Settings"
 ) -> list["Detections"]:
-    from passerby.evaluation import detect_dataset
-    from passerby.threads import ordered_map
+    from passerby.batch.labelled import detect_samples
 
     with progress() as bar:
-
-        def tracked(
-            detect: Callable[["Pixels"], "Detections"], images: Iterable["Pixels"]
-        ) -> Iterable["Detections"]:
-            return bar.track(ordered_map(detect, images, threads), len(dataset.samples), description=name)
-
-        return detect_dataset(detector, dataset.samples, min_height, max_height, tracked)
+        found = detect_samples(detector, dataset.samples, settings)
+        return list(bar.track(found, len(dataset.samples), description=name))

@@ -1,7 +1,7 @@
 """Options that several commands share. Typer takes each default from the command's own signature."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -9,6 +9,12 @@ import typer
 def _height(value: float | None) -> float | None:
     if value is not None and not 0 < value < math.inf:
         raise typer.BadParameter("a height is a number of pixels above 0.")
+    return value
+
+
+def _rate(value: float | None) -> float | None:
+    if value is not None and not 0 < value < math.inf:
+        raise typer.BadParameter("a rate is a number of frames a second above 0.")
     return value
 
 
@@ -51,4 +57,17 @@ Threads = Annotated[
 PersonClass = Annotated[
     list[str] | None,
     typer.Option("--class", metavar="NAME", help="A class that means a person. Repeat it for several."),
+]
+Motion = Annotated[
+    Literal["auto", "on", "off"],
+    typer.Option(
+        "--motion",
+        help="In video, scan only where people can be. auto scans whole frames while the camera or the light "
+        "changes; on never does; off always does.",
+    ),
+]
+Track = Annotated[bool, typer.Option("--track", help="In video, follow people and give them ids.")]
+Fps = Annotated[
+    float | None,
+    typer.Option("--fps", metavar="N", callback=_rate, help="In video, work on at most N frames a second."),
 ]

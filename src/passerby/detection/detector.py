@@ -10,19 +10,25 @@ from pathlib import Path
 import numpy as np
 from PIL.Image import Image
 
-from passerby.arrays import Array
+from passerby.arrays import Array, Integers
 from passerby.boxes import PERSON_ASPECT, Detections
 from passerby.detection.calibration import Calibration
 from passerby.detection.card import Card
+from passerby.detection.grid import Grid, Levels
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.recipe import Recipe
-from passerby.detection.sheets import Grid, plan
+from passerby.detection.sheets import plan, plan_blocks
 from passerby.detection.stage import Candidates, Stage
 from passerby.errors import InputError, UsageError
 from passerby.media.images import MAX_PIXELS, as_rgb
 
 SMALLEST_DEFAULT_HEIGHT = 50
 DEFAULT_HEIGHT_SHARE = 1 / 20
+
+
+def check_threshold(threshold: float) -> None:
+    if not 0 <= threshold <= 1:
+        raise UsageError(f"The threshold must be from 0 to 1, not {threshold}.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,15 +54,9 @@ class Detector:
         `min_height` and `max_height` bound the search, in pixels; see `height_range`. `threshold` is the
         least confidence to report, and 0 gives every candidate. Set `bgr` for an array from OpenCV.
         """
-        if not 0 <= threshold <= 1:
-            raise UsageError(f"The threshold must be from 0 to 1, not {threshold}.")
-        pixels = as_rgb(image, bgr=bgr)
-        height, width, _ = pixels.shape
-        low, high = self.height_range((height, width), min_height, max_height)
-        if low > high:
-            return Detections()
-        boxes, scores = self.recipe.suppression.apply(*self.candidates(Pyramid(pixels), low, high))
-        people = Detections(np.clip(boxes, 0, [width, height] * 2), self.calibration(scores))
+        check_threshold(threshold)
+        pyramid = Pyramid(as_rgb(image, bgr=bgr))
+        people = self.search(pyramid, *self.height_range(pyramid.shape, min_height, max_height))
         return people[people.confidence >= threshold]
 
     def height_range(
@@ -76,21 +76,33 @@ class Detector:
             raise UsageError(f"The minimum height, {low:g}, is above the maximum, {ceiling:g}.")
         return low, min(ceiling, shape[0], shape[1] / PERSON_ASPECT)
 
-    def candidates(self, pyramid: Pyramid, low: float, high: float) -> Candidates:
+    def search(self, pyramid: Pyramid, low: float, high: float, blocks: Integers | None = None) -> Detections:
+        """Every candidate, merged and calibrated, in the whole image or in some blocks of its `levels`."""
+        boxes, scores = self.recipe.suppression.apply(*self.candidates(pyramid, low, high, blocks))
+        return Detections(np.clip(boxes, 0, pyramid.shape[::-1] * 2), self.calibration(scores))
+
+    def candidates(
+        self, pyramid: Pyramid, low: float, high: float, blocks: Integers | None = None
+    ) -> Candidates:
         """Every window that passes all the stages, with its raw score, before suppression."""
-        height, width = pyramid.shape
+        levels = self.levels(pyramid.shape, low, high)
+        sheets = plan(self.grid, *pyramid.shape, low, high) if blocks is None else plan_blocks(levels, blocks)
+        found = self.stages[0].scan(pyramid, sheets, levels.windows)
+        for stage in self.stages[1:]:
+            if len(found.scores):
+                found = stage.rescore(pyramid, found, levels.windows)
+        return found
+
+    def levels(self, shape: tuple[int, int], low: float, high: float) -> Levels:
+        """The windows that a search of an image of (height, width) has."""
+        height, width = shape
         enough = self.grid.window.person_height * math.sqrt(height * width / MAX_PIXELS)
-        if low < enough:
+        if low < min(enough, high):
             raise InputError(
                 f"A search of {width}x{height} pixels from a height of {low:g} would enlarge them past "
                 f"{MAX_PIXELS // 10**6} megapixels. Raise the minimum height to {math.ceil(enough)} or more."
             )
-        sheets = plan(self.grid, height, width, low, high)
-        scanned = sum(sheet.windows for sheet in sheets)
-        found = self.stages[0].scan(pyramid, sheets, scanned)
-        for stage in self.stages[1:]:
-            found = stage.rescore(pyramid, found, scanned)
-        return found
+        return self.grid.levels(shape, low, high)
 
     @cached_property
     def grid(self) -> Grid:

@@ -34,6 +34,11 @@ class Pyramid:
         readable.flags.writeable = False  # one compiled version, whatever the caller's array allows
         _build(readable, self._octaves, self._words)
 
+    def halving(self, times: int) -> Array:
+        """(height, width, 4) bytes of red, green, blue and nothing: the image halved so often, at most."""
+        start, height, width = self._octaves[min(times, len(self._octaves) - 1)]
+        return self._words[start : start + height * width].view(np.uint8).reshape(height, width, 4)
+
     def cut(self, corners: Floats, steps: Floats, places: Integers, shape: tuple[int, int]) -> Planes:
         """A sheet of `shape` holding many patches, and black between them.
 

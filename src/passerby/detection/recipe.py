@@ -75,7 +75,7 @@ class StageRecipe(Settings):
     """Survivors that then overlap by more than this IoU go on as one, which spares the next stage work."""
     augment: Augmentation = Augmentation()
     mine_after: int | None = Field(default=None, ge=0)
-    """Negatives need pass only this many of the earlier stages. All of them may leave too few to learn from."""
+    """Negatives need pass only this many of the earlier stages. All of them may leave too few."""
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:

@@ -10,35 +10,17 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from passerby.arrays import Boxes, Floats, Integers
 from passerby.boxes import from_centres
-from passerby.detection.window import Window
+from passerby.detection.grid import Grid, Levels
 
 ROW_MULTIPLE = 256
 """Sheet widths are a multiple of this, so that vector loops leave no remainder."""
 MAX_WIDTH, MAX_HEIGHT = 2048, 1536
-OVERHANG = 0.06
-"""The share of a person's height that may lie outside the image, on any side."""
-
-
-@dataclass(frozen=True)
-class Grid:
-    """Where a scan puts its windows."""
-
-    window: Window
-    cell: int
-    margin: int
-    stride: int
-    scale_step: float
-
-    def scales(self, low: float, high: float) -> Floats:
-        """The heights of the people looked for: from `low` to the step nearest `high`."""
-        count = math.floor(math.log(high / low, self.scale_step) + 0.5) + 1 if high >= low else 0
-        return low * self.scale_step ** np.arange(count)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +32,6 @@ class Sheet:
     steps: Floats
     places: Integers
     shape: tuple[int, int]
-
-    @cached_property
-    def windows(self) -> int:
-        """How many windows it holds."""
-        room = self.places[:, 2:] - 2 * self.grid.margin - self.grid.window.size
-        return int((room // max(self.grid.stride, self.grid.cell) + 1).prod(axis=1).sum())
 
     @cached_property
     def _owners(self) -> Integers:
@@ -83,8 +59,7 @@ class Sheet:
         return from_centres((corner + self.corners[patch] + window.size / 2) * steps, window.person * steps)
 
 
-@dataclass(frozen=True)
-class _Patch:
+class _Patch(NamedTuple):
     x: float
     y: float
     step: float
@@ -94,53 +69,60 @@ class _Patch:
 
 @lru_cache(maxsize=4)
 def plan(grid: Grid, height: int, width: int, low: float, high: float) -> tuple[Sheet, ...]:
-    """The sheets that scan an image for people from `low` to `high` pixels tall."""
-    patches = [
-        patch
-        for person in grid.scales(low, high).tolist()
-        for patch in _tiles(grid, height, width, person / grid.window.person_height)
-    ]
-    if not patches:
-        return ()
-    patches.sort(key=lambda patch: -patch.height)
-    narrowest = -(-max(patch.width for patch in patches) // ROW_MULTIPLE) * ROW_MULTIPLE
+    """The sheets that scan a whole image for people from `low` to `high` pixels tall."""
+    levels = grid.levels((height, width), low, high)
+    patches = _patches(levels, levels.whole())
+    narrowest = _narrowest(patches)
     widths = range(narrowest, max(min(2 * narrowest, MAX_WIDTH), narrowest) + 1, ROW_MULTIPLE)
     packings = (tuple(_pack(grid, patches, sheet_width)) for sheet_width in widths)
     return min(packings, key=lambda sheets: sum(math.prod(sheet.shape) for sheet in sheets))
 
 
-def _tiles(grid: Grid, height: int, width: int, step: float) -> Iterator[_Patch]:
-    """One scale, cut into patches that fit a sheet. Each window belongs to exactly one."""
-    window = grid.window
-    across = _spans(grid, width / step, window.width, window.person_width, MAX_WIDTH)
-    down = _spans(grid, height / step, window.height, window.person_height, MAX_HEIGHT)
-    for (x, columns), (y, rows) in product(across, down):
-        yield _Patch(x, y, step, columns, rows)
+def plan_blocks(levels: Levels, blocks: Integers) -> tuple[Sheet, ...]:
+    """The sheets that scan only these blocks. Their windows are exactly those of the whole image's."""
+    patches = _patches(levels, blocks)
+    square = math.isqrt(sum(patch.width * patch.height for patch in patches))
+    width = max(_narrowest(patches), min(square + -square % ROW_MULTIPLE, MAX_WIDTH))
+    return tuple(_pack(levels.grid, patches, width))
 
 
-def _spans(grid: Grid, image: float, window: int, person: float, limit: int) -> Iterator[tuple[float, int]]:
-    """The start and length of each patch along one axis.
+def _narrowest(patches: list[_Patch]) -> int:
+    widest = max((patch.width for patch in patches), default=1)
+    return widest + -widest % ROW_MULTIPLE
+
+
+def _patches(levels: Levels, blocks: Integers) -> list[_Patch]:
+    """The blocks, cut into patches that fit a sheet, tallest first. Each window belongs to exactly one."""
+    grid, patches = levels.grid, []
+    width, height = (grid.window.size + 2 * grid.margin).tolist()
+    corners = levels.origins[blocks[:, 0]] + blocks[:, 1:3] * grid.stride - [width / 2, height / 2]
+    counts, steps = blocks[:, 3:] - blocks[:, 1:3], levels.steps[blocks[:, 0]]
+    for (x, y), (across, down), step in zip(corners.tolist(), counts.tolist(), steps.tolist(), strict=True):
+        for left, columns in _spans(grid.stride, grid.cell, across, width, MAX_WIDTH):
+            for top, rows in _spans(grid.stride, grid.cell, down, height, MAX_HEIGHT):
+                patches.append(_Patch(x + left, y + top, step, columns, rows))
+    return sorted(patches, key=lambda patch: -patch.height)
+
+
+@lru_cache(maxsize=1024)
+def _spans(stride: int, cell: int, count: int, extent: int, limit: int) -> tuple[tuple[int, int], ...]:
+    """The start and length of each patch, along one axis, for `count` windows of this extent.
 
     A stride finer than a cell takes one patch for each offset within the cell.
     """
-    room = image - person + 2 * OVERHANG * grid.window.person_height
-    if room < 0:
-        return
-    count = int(room // grid.stride) + 1
-    first = (image - window - (count - 1) * grid.stride) / 2 - grid.margin
-    pitch = max(grid.stride, grid.cell)
-    phases = pitch // grid.stride
-    extent = window + 2 * grid.margin
-    for phase in range(min(phases, count)):
-        total = len(range(phase, count, phases))
+    pitch, spans = max(stride, cell), []
+    for phase in range(min(pitch // stride, count)):
+        total = len(range(phase, count, pitch // stride))
         each = math.ceil(total / math.ceil(total / ((limit - extent) // pitch + 1)))
         for start in range(0, total, each):
-            yield first + phase * grid.stride + start * pitch, (min(each, total - start) - 1) * pitch + extent
+            spans.append((phase * stride + start * pitch, (min(each, total - start) - 1) * pitch + extent))
+    return tuple(spans)
 
 
 def _pack(grid: Grid, patches: list[_Patch], width: int) -> Iterator[Sheet]:
     """Put each patch, tallest first, in the first gap that takes it, or else on a new shelf."""
     while patches:
+        least_width = min(patch.width for patch in patches)
         gaps: list[tuple[int, int, int, int]] = []
         placed, left_over, bottom = [], [], 0
         for patch in patches:
@@ -153,8 +135,10 @@ def _pack(grid: Grid, patches: list[_Patch], width: int) -> Iterator[Sheet]:
                 left_over.append(patch)
                 continue
             x, y, room_across, room_down = gap
-            gaps.append((x + patch.width, y, room_across - patch.width, patch.height))
-            gaps.append((x, y + patch.height, room_across, room_down - patch.height))
+            if room_across - patch.width >= least_width:
+                gaps.append((x + patch.width, y, room_across - patch.width, patch.height))
+            if room_down - patch.height >= patches[-1].height:
+                gaps.append((x, y + patch.height, room_across, room_down - patch.height))
             placed.append((patch.x, patch.y, patch.step, x, y, patch.width, patch.height))
         table = np.array(placed)
         yield Sheet(grid, table[:, :2], table[:, 2].copy(), table[:, 3:].astype(np.int64), (bottom, width))

@@ -1,0 +1,103 @@
+"""Motion gating, tracking and counting with the default model, on a labelled fixed-camera video."""
+
+import resource
+import time
+from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import passerby
+from benchmarks.common import MIN_HEIGHTS, cpu_milliseconds, options, table
+from benchmarks.opencv_hog import OpenCvHog
+from passerby.boxes import Detections, from_xywh, iou
+from passerby.evaluation import curve
+from passerby.labels import load_dataset
+from passerby.media.video import Frame, read_video
+
+
+class Clip:
+    """A sequence, decoded once, with its labelled tracks."""
+
+    def __init__(self, shared: Path, name: str) -> None:
+        self.name, self.min_height = name, MIN_HEIGHTS[name]
+        self.samples = load_dataset(shared / "data" / name).samples
+        self.frames = list(read_video(self.samples[0].path))
+        rows = np.loadtxt(shared / "data" / name / "gt/gt.txt", delimiter=",")
+        own = (rows[(rows[:, 0] == frame.index + 1) & (rows[:, 6] != 0)] for frame in self.frames)
+        self.truth = [Detections(from_xywh(r[:, 2:6]) - 1, np.ones(len(r)), r[:, 1].astype(int)) for r in own]
+
+    def run(
+        self, detector: passerby.Detector, frames: Sequence[Frame] | None = None, **settings: object
+    ) -> tuple[list[Detections], float]:
+        """The people in each frame, and the CPU milliseconds a frame."""
+        frames = frames or self.frames
+        with threadpool_limits(1):
+            for part in (frames[:3], frames):  # the first pass warms up
+                camera = passerby.VideoDetector(detector, self.min_height, **settings)
+                started = time.process_time()
+                found = [camera.update(frame.pixels, frame.time) for frame in part]
+        return found, 1000 * (time.process_time() - started) / len(frames)
+
+    def baseline(self) -> float:
+        hog, frames = OpenCvHog(), [frame.pixels for frame in self.frames[:: len(self.frames) // 3]]
+        return cpu_milliseconds([lambda pixels: hog.detect(pixels, self.min_height)], frames)[0]
+
+
+def tracking_scores(truth: Sequence[Detections], found: Sequence[Detections]) -> tuple[float, float, int]:
+    """MOTA, IDF1 and id switches by TrackEval, on the boxes as they are, at an IoU of 0.5."""
+    from trackeval.metrics import CLEAR, Identity
+
+    data = {"num_timesteps": len(truth), "similarity_scores": [iou(t.xyxy, f.xyxy) for t, f in zip(truth, found, strict=True)]}
+    for side, frames in (("gt", truth), ("tracker", found)):
+        ids = np.unique(np.concatenate([each.tracker_id for each in frames]))
+        data[f"{side}_ids"] = [np.searchsorted(ids, each.tracker_id) for each in frames]
+        data |= {f"num_{side}_ids": len(ids), f"num_{side}_dets": sum(map(len, frames))}
+    clear, identity = (metric({"PRINT_CONFIG": False}).eval_sequence(data) for metric in (CLEAR, Identity))
+    return 100 * clear["MOTA"], 100 * identity["IDF1"], int(clear["IDSW"])
+
+
+def modes(clip: Clip, detector: passerby.Detector) -> Iterator[list[object]]:
+    for title, settings in (("off", {"motion": "off"}), ("auto", {}), ("auto, tracked", {"track": True})):
+        found, ms = clip.run(detector, **settings)
+        point = curve(clip.samples, found).at(0.5)
+        rates = (100 * rate for rate in (point.f1, point.detection_rate, point.false_detection_rate))
+        yield [clip.name, title, *rates, f"{ms:.1f} ms, {clip.baseline() / ms:.0f}x"]
+
+
+def empty_scene(clip: Clip) -> list[Frame]:
+    """The median frame, which has nobody in it, under sensor noise."""
+    rng, still = np.random.default_rng(0), np.median([f.pixels for f in clip.frames[:: len(clip.frames) // 30]], axis=0)
+    noisy = [(still + rng.normal(0, 3, still.shape)).clip(0, 255).astype(np.uint8) for _ in range(7)]
+    return [Frame(pixels, i, i / 10) for i, pixels in enumerate(islice(cycle(noisy), 300))]
+
+
+def long_run(clip: Clip, detector: passerby.Detector, count: int) -> Iterator[list[object]]:
+    """A small busy part of the video, over and over."""
+    parts = [np.ascontiguousarray(frame.pixels[150:278, 400:592]) for frame in clip.frames]
+    camera = passerby.VideoDetector(detector, clip.min_height, track=True)
+    for done, pixels in enumerate(islice(cycle(parts), count), 1):
+        camera.update(pixels, done / 10)
+        if done in (count // 100, count // 10, count):
+            pages = int(Path("/proc/self/statm").read_text().split()[1])
+            yield [f"{done:,}", pages * resource.getpagesize() / 1e6]
+
+
+def main() -> None:
+    parser = options(__doc__)
+    parser.add_argument("--long-run", type=int, default=100_000, help="frames over which to watch memory")
+    args, detector = parser.parse_args(), passerby.load()
+    pets, *others = (Clip(args.shared, name) for name in ("pets-s2l1", "tud-stadtmitte", "mot16-11"))
+    rows = (row for clip in (pets, *others) for row in modes(clip, detector))
+    table(["set", "motion", "F1", "DR", "FDR", "CPU a frame, times OpenCV HOG's speed"], rows)
+    tracked = ((clip, clip.run(detector, track=True)[0]) for clip in (pets, others[0]))
+    table(["set", "MOTA", "IDF1", "id switches"], ([c.name, *tracking_scores(c.truth, found)] for c, found in tracked))
+    found, ms = pets.run(detector, empty_scene(pets), track=True)
+    print(f"\nAn empty scene: {ms:.2f} ms, {pets.baseline() / ms:.0f}x, with {sum(map(len, found))} boxes.")
+    table(["after frames", "resident MB"], long_run(pets, detector, args.long_run))
+
+
+if __name__ == "__main__":
+    main()
