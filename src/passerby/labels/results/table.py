@@ -23,8 +23,13 @@ from passerby.labels.text import read_text
 _CORNERS = ("x1", "y1", "x2", "y2")
 _HEADING = ",".join(("source", "frame", "time", *_CORNERS, "confidence", "id"))
 
-# What a spreadsheet takes for a formula, a number or a date. With ./ in front it is text, and the same path.
-_NOT_TEXT = re.compile(r"[=+\-@\s]|\d[\d.,:/eE%+\- ]*$")
+NOT_TEXT = re.compile(r"[=+\-@\s]|\d[\d.,:/eE%+\- ]*$")
+"""What a spreadsheet takes for a formula, a number or a date."""
+
+
+def source_cell(source: str) -> str:
+    """With ./ in front, any path is text to a spreadsheet, and still the same path."""
+    return f"./{source}" if NOT_TEXT.match(source) else source
 
 
 class CsvWriter(Writer):
@@ -33,7 +38,7 @@ class CsvWriter(Writer):
         self._put(_HEADING + "\r\n")
 
     def write(self, result: Result) -> None:
-        source = f"./{result.source}" if _NOT_TEXT.match(result.source) else result.source
+        source = source_cell(result.source)
         people = as_saved(result.people)
         text = io.StringIO()
         csv.writer(text).writerows(
@@ -52,7 +57,7 @@ def read_csv(path: Path) -> list[Result]:
         for record in reader:
             with parsing(path, f"line {reader.line_num}", f"the columns {_HEADING}, with commas between"):
                 source, time = record["source"], record.get("time")
-                if source.startswith("./") and _NOT_TEXT.match(source[2:]):
+                if source.startswith("./") and NOT_TEXT.match(source[2:]):
                     source = source[2:]
                 key = Key(source, int(record.get("frame") or 0), float(time) if time else None)
                 box = [record[name] for name in _CORNERS]

@@ -1,0 +1,217 @@
+"""The `count` command."""
+
+import json
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+import typer
+
+import passerby
+from passerby.cli.console import say
+from passerby.cli.detect import run_with_progress, summary_line
+from passerby.cli.options import Fps, MaxHeight, MinHeight, Model, Motion, Threads, Threshold
+from passerby.errors import InputError, UsageError
+
+if TYPE_CHECKING:
+    from passerby.batch.scanning import Settings
+    from passerby.media.sources import Source
+    from passerby.video.count_report import Report
+    from passerby.video.counting import Totals
+
+_Job: TypeAlias = tuple[str, Callable[[], int | None]]
+"""A sequence's name, and the call that counts it. That may return a number of failures it has reported."""
+
+_CORNERS = "[NAME=]X1,Y1,X2,Y2,X3,Y3..."
+
+
+def count(
+    inputs: Annotated[
+        list[str] | None, typer.Argument(metavar="INPUT", help="Videos, streams or MOT sequences.")
+    ] = None,
+    line: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]X1,Y1,X2,Y2",
+            help='Count crossings. For a line drawn left to right, "in" is downwards. Repeat it for several.',
+        ),
+    ] = None,
+    zone: Annotated[
+        list[str] | None, typer.Option(metavar=_CORNERS, help="Count visits to an area, and their length.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar=_CORNERS, help="Count nobody whose feet are in this area.")
+    ] = None,
+    scene: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Read lines and areas from a TOML scene file.")
+    ] = None,
+    save_scene: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the lines and areas as a scene file.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the totals as JSON.")] = False,
+    events: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save every crossing and visit as CSV.")
+    ] = None,
+    intervals: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the counts in each interval as CSV.")
+    ] = None,
+    interval: Annotated[float, typer.Option(metavar="SECONDS", help="The length of an interval.")] = 60,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the tracks as .jsonl, .csv, .json (COCO) or .txt (MOT)."),
+    ] = None,
+    draw: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="Save video that shows the count: a file, or a folder."),
+    ] = None,
+    detections: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Count saved tracks, without detecting again.")
+    ] = None,
+    model: Model = "default",
+    min_height: MinHeight = None,
+    max_height: MaxHeight = None,
+    threshold: Threshold = 0.5,
+    motion: Motion = "auto",
+    fps: Fps = None,
+    threads: Threads = None,
+) -> None:
+    """Count the people who cross lines and visit zones in video."""
+    from passerby.batch.outputs import check_outputs, plan_outputs
+    from passerby.batch.scanning import Settings
+    from passerby.labels.results import check_format
+    from passerby.video.count_report import Report, ReportFiles
+    from passerby.video.scene import Scene
+    from passerby.video.scene_file import read_scene
+
+    if min_height and max_height and min_height > max_height:
+        raise UsageError(f"--min-height {min_height:g} is above --max-height {max_height:g}. Swap them.")
+    if not 0.1 <= interval < math.inf:
+        raise UsageError(f"--interval {interval:g}: an interval is a number of seconds from 0.1.")
+    if not inputs and not detections:
+        raise UsageError("There is nothing to count. Name a video, or saved tracks with --detections.")
+    if draw and not inputs:
+        raise UsageError("--draw needs frames to draw on. Name the video as well as --detections.")
+    shapes = (read_scene(scene) if scene else Scene()).with_flags(line or (), zone or (), ignore or ())
+    if not shapes.lines and not shapes.zones:
+        raise UsageError("There is nowhere to count. Give --line X1,Y1,X2,Y2, a --zone, or a --scene.")
+
+    sources, failures = _sequences(inputs) if inputs else ([], 0)
+    files = ReportFiles(out, events, intervals, save_scene)
+    drawings = plan_outputs(sources, None, draw)
+    read = [Path(model), *filter(None, [scene, detections]), *(f for each in sources for f in each.files())]
+    check_outputs([*files.paths(), *drawings.values()], read)
+
+    report = Report(shapes, files, interval)
+    if detections:
+        jobs = _recounts(report, detections, sources, drawings, fps)
+    else:
+        settings = Settings(min_height, max_height, threshold, threads, motion, track=True, fps=fps)
+        detect = partial(_detect, report, passerby.load(model), drawings, settings)
+        jobs = [(source.name, partial(detect, source)) for source in sources]
+    check_format(out, len(jobs))
+    try:
+        failures += _run(report, jobs)
+    finally:  # Ctrl-C is how a live count ends
+        if report.counter:
+            totals = report.counter.totals()
+            print(json.dumps(totals) if as_json else _tables(totals), flush=True)
+    if failures:
+        raise typer.Exit(1)
+
+
+def _sequences(inputs: Sequence[str]) -> tuple[list["Source"], int]:
+    """The inputs that can be counted, and how many cannot."""
+    from passerby.media.search import find_sources
+
+    sources, errors = find_sources(inputs)
+    for error in errors:
+        say(str(error))
+    sequences = [source for source in sources if source.is_sequence]
+    if photos := [source.name for source in sources if not source.is_sequence]:
+        message = (
+            f"{photos[0]}{f' and {len(photos) - 1} more' if photos[1:] else ''}: counting follows people "
+            "through a video, stream or MOT sequence. For photos, use `passerby detect`."
+        )
+        if not sequences:
+            raise UsageError(message)
+        say(message)
+    if not sequences:
+        raise typer.Exit(1)
+    return sequences, len(errors) + len(photos)
+
+
+def _detect(
+    report: "Report",
+    detector: "passerby.Detector",
+    drawings: Mapping["Source", Path],
+    settings: "Settings",
+    source: "Source",
+) -> int:
+    summary = run_with_progress(detector, [source], drawings, settings, report.add, paint=report.paint)
+    say(f"{source.name}: {summary_line(summary)}")
+    return summary.failures
+
+
+def _recounts(
+    report: "Report",
+    path: Path,
+    sources: Sequence["Source"],
+    drawings: Mapping["Source", Path],
+    fps: float | None,
+) -> list[_Job]:
+    from passerby.video.counting import ASSUMED_RATE
+    from passerby.video.recounting import read_tracks, recount, recount_video, tracks_of
+
+    saved = read_tracks(path)
+
+    def beside_video(source: "Source") -> None:
+        recount_video(report, tracks_of(source, saved, len(sources) == 1), fps, source, drawings.get(source))
+
+    if sources:
+        return [(source.name, partial(beside_video, source)) for source in sources]
+    if any(results[0].size is None for results in saved.values()):
+        say(f"{path}: has no frame size to check the lines and zones against. Name the video to check them.")
+    if any(results[0].time is None for results in saved.values()):
+        say(f"{path}: has no timestamps, so it is taken at {ASSUMED_RATE:g} frames a second.")
+    return [(name, partial(recount, report, results, fps)) for name, results in saved.items()]
+
+
+def _run(report: "Report", jobs: Sequence[_Job]) -> int:
+    """Count each sequence, whatever becomes of the others, and return the number of failures."""
+    from passerby.media.writing import OutputError
+
+    failures = 0
+    with report:
+        for name, job in jobs:
+            try:
+                with report.sequence(name):
+                    failures += job() or 0
+            except (InputError, OutputError) as error:
+                say(str(error))
+                failures += 1
+    return failures
+
+
+def _tables(totals: "Totals") -> str:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    with console.capture() as captured:
+        for kind, rows in (("line", totals["lines"]), ("zone", totals["zones"])):
+            if not rows:
+                continue
+            headings = [key.replace("_", " ").replace("dwell", "dwell (s)") for key in list(rows[0])[1:]]
+            numbers = (Column(heading, justify="right") for heading in headings)
+            table = Table(Column(kind, overflow="fold"), *numbers, box=box.SIMPLE_HEAD, show_edge=False)
+            for row in rows:
+                table.add_row(*map(_cell, row.values()))
+            console.print(table, "")
+    return captured.get().rstrip()
+
+
+def _cell(value: str | float | None) -> str:
+    return "-" if value is None else f"{value:.1f}" if isinstance(value, float) else str(value)

@@ -1,0 +1,104 @@
+"""Drawing a count on its frames: lines, zones, trails and the totals so far."""
+
+import math
+from collections import deque
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from passerby.arrays import Pixels
+from passerby.boxes import Detections
+from passerby.media.drawing import INK, Colour, draw, drawing_scale, text_tag, track_colour
+from passerby.video import geometry
+from passerby.video.counting import Counter, feet
+from passerby.video.geometry import Point, Segment
+
+LINE_COLOUR = (255, 214, 0)
+ZONE_COLOUR = (105, 240, 174)
+_IGNORED = (*INK, 130)
+_TRAIL_SECONDS = 2.0
+
+
+class Overlay:
+    """For one sequence. Paint each frame after the counter has seen it."""
+
+    def __init__(self, counter: Counter) -> None:
+        self._counter = counter
+        self._recent: deque[tuple[float, int, Point]] = deque()
+
+    def paint(self, pixels: Pixels, people: Detections, time: float) -> Pixels:
+        counter = self._counter
+        people = people[np.array([not counter.ignores(foot) for _, foot, _ in feet(people)], dtype=bool)]
+        image = Image.fromarray(pixels)
+        canvas, scale = ImageDraw.Draw(image, "RGBA"), drawing_scale(image)
+        width = round(2 * scale)
+        for area in counter.scene.ignore:
+            canvas.polygon(area.points, fill=_IGNORED)
+        for zone in counter.scene.zones:
+            canvas.polygon(zone.points, fill=(*ZONE_COLOUR, 45))
+            _stroke(canvas, [*zone.points, zone.points[0]], ZONE_COLOUR, width)
+        for line in counter.scene.lines:
+            _stroke(canvas, list(line.points), LINE_COLOUR, width + 1)
+        for track, trail in self._trails(people, time).items():
+            canvas.line(trail, fill=track_colour(track), width=width, joint="curve")
+        image = Image.fromarray(draw(np.asarray(image), people))
+        self._label(image, scale)
+        return np.array(image)
+
+    def _trails(self, people: Detections, time: float) -> dict[int, list[Point]]:
+        self._recent.extend((time, track, foot) for track, foot, _ in feet(people))
+        while self._recent and self._recent[0][0] < time - _TRAIL_SECONDS:
+            self._recent.popleft()
+        trails: dict[int, list[Point]] = {}
+        for _, track, foot in self._recent:
+            trails.setdefault(track, []).append(foot)
+        return trails
+
+    def _label(self, image: Image.Image, scale: float) -> None:
+        size = round(13 * scale)
+        for line in self._counter.lines:
+            segment = _visible(line.line.segment, image.size)
+            _arrow(image, segment, scale)
+            text = "{name}: {in} in, {out} out".format_map(line.totals())
+            x, y = min(segment, key=lambda point: point[1])
+            _place(image, text_tag(text, size, LINE_COLOUR), (x, y - size))
+        for zone in self._counter.zones:
+            text = f"{zone.zone.name}: {zone.occupancy} now, {zone.visits} so far"
+            xs, ys = zip(*zone.zone.points, strict=True)
+            _place(image, text_tag(text, size, ZONE_COLOUR), ((min(xs) + max(xs)) / 2, max(ys) + size))
+
+
+def _stroke(canvas: ImageDraw.ImageDraw, points: list[Point], colour: Colour, width: int) -> None:
+    canvas.line(points, fill=INK, width=width + 2, joint="curve")
+    canvas.line(points, fill=colour, width=width, joint="curve")
+
+
+def _visible(segment: Segment, size: tuple[int, int]) -> Segment:
+    """The part of the segment within the frame, in the same direction."""
+    width, height = size
+    frame = geometry.edges([(0, 0), (width, 0), (width, height), (0, height)])
+    points = [point for point in segment if geometry.contains(frame, point)]
+    points += filter(None, (geometry.crossing(border, segment) for border in frame))
+    ordered = sorted(set(points), key=lambda point: math.dist(segment[0], point))
+    return (ordered[0], ordered[-1]) if len(ordered) > 1 else segment
+
+
+def _arrow(image: Image.Image, segment: Segment, scale: float) -> None:
+    """From the middle of the line towards the side that is "in"."""
+    (x1, y1), (x2, y2) = segment
+    unit = scale / math.dist(*segment)
+    dx, dy = (x2 - x1) * unit, (y2 - y1) * unit
+    x, y = geometry.between(*segment, 0.5)
+
+    def at(along: float, inward: float) -> Point:
+        return x + along * dx - inward * dy, y + along * dy + inward * dx
+
+    outline = [at(-2, 0), at(-2, 12), at(-8, 12), at(0, 24), at(8, 12), at(2, 12), at(2, 0)]
+    ImageDraw.Draw(image).polygon(outline, fill=LINE_COLOUR, outline=INK)
+    _place(image, text_tag("in", round(12 * scale), LINE_COLOUR), at(0, 36))
+
+
+def _place(image: Image.Image, tag: Image.Image, centre: Point) -> None:
+    x = max(0, min(round(centre[0] - tag.width / 2), image.width - tag.width))
+    y = max(0, min(round(centre[1] - tag.height / 2), image.height - tag.height))
+    image.paste(tag, (x, y), tag)

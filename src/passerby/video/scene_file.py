@@ -1,0 +1,45 @@
+"""Scenes as TOML files."""
+
+import json
+import tomllib
+from pathlib import Path
+
+from passerby.errors import InputError, UsageError
+from passerby.labels.text import read_text
+from passerby.video.scene import Scene, parse_scene
+
+FORMAT = 1
+
+
+def read_scene(path: str | Path) -> Scene:
+    try:
+        table = tomllib.loads(read_text(Path(path)))
+    except InputError as error:
+        raise UsageError(str(error)) from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path}: not valid TOML: {error}.") from None
+    version = table.pop("format", None)
+    if version is None:
+        raise UsageError(f"{path}: format: missing. Start the file with: format = {FORMAT}")
+    if version != FORMAT:
+        raise UsageError(f"{path}: format: {version!r} is not {FORMAT}, the one known. Upgrade passerby.")
+    if "size" not in table:
+        raise UsageError(f"{path}: size: missing. Give the frame's, as: size = [width, height]")
+    try:
+        return parse_scene(table)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def write_scene(path: str | Path, scene: Scene) -> None:
+    if scene.size is None:
+        raise UsageError(f"{path}: a scene file needs the frame's size. Name the video as an input.")
+    text = f"format = {FORMAT}\nsize = {list(scene.size)}\n"
+    for key, shapes in (("lines", scene.lines), ("zones", scene.zones), ("ignore", scene.ignore)):
+        for shape in shapes:
+            # Printable strings and lists of numbers are spelt alike in JSON and TOML.
+            name = json.dumps(shape.name, ensure_ascii=False)
+            points = [[int(value) if value.is_integer() else value for value in xy] for xy in shape.points]
+            text += f"\n[[{key}]]\nname = {name}\npoints = {points}\n"
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text, encoding="utf-8")
