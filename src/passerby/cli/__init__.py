@@ -1,16 +1,20 @@
 """The command line. Commands import NumPy and the like only when they run, which keeps --help quick."""
 
 import logging
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
-from typing import Annotated, NoReturn
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr
+from typing import Annotated, NoReturn, TextIO, cast
 
 import typer
 
 from passerby.cli import demo, detect, evaluate, models, train
 from passerby.cli.console import say
 from passerby.errors import PasserbyError, UsageError
+from passerby.media.addresses import Censor
 
 # Without Rich's markup, help appears sooner and a file name with brackets in it is printed as it is.
 app = typer.Typer(
@@ -58,6 +62,26 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Pillow remarks on files that it then reads well, or that get a line of our own.
     warnings.filterwarnings("ignore", module=r"PIL\.")
     logging.getLogger("PIL").setLevel(logging.CRITICAL)
+    # An address in the wrong place is quoted by messages that know nothing of passwords, such as Typer's.
+    censor = Censor(sys.stderr, sys.argv[1:] if arguments is None else arguments)
+    with redirect_stderr(cast(TextIO, censor) if censor.secrets else sys.stderr), _sigterm_as_ctrl_c():
+        _run(arguments)
+
+
+@contextmanager
+def _sigterm_as_ctrl_c() -> Iterator[None]:
+    """Service managers stop a process with SIGTERM, which would otherwise leave its files unfinished."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _run(arguments: Sequence[str] | None) -> None:
     try:
         app(arguments, prog_name="passerby")  # Typer itself ends quietly on Ctrl-C and on a closed pipe
     except PasserbyError as error:

@@ -34,7 +34,7 @@ def open_container(path: Path) -> Iterator[InputContainer]:
             yield container
 
 
-def main_stream(container: InputContainer, path: Path) -> VideoStream:
+def main_stream(container: InputContainer, path: Path | str) -> VideoStream:
     """The first video stream that is not cover art."""
     for stream in container.streams.video:
         if stream.disposition & Disposition.attached_pic:

@@ -1,6 +1,6 @@
 """Decoding video with PyAV: pixels, timestamps, and noticing what is missing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -29,15 +29,9 @@ def decode(path: Path) -> Iterator[tuple[Pixels, float]]:
     """Each frame's upright pixels and time."""
     with open_container(path) as container:
         stream = main_stream(container, path)
-        decoder, clock = _Decoder(container, stream), _Clock(stream)
-        to_rgb = VideoReformatter()  # one for all frames: setting it up costs more than converting
-        orientation = None
+        decoder, clock, upright = Decoder(container, stream), Clock(stream), Upright()
         for frame in decoder.frames():
-            if orientation is None:
-                matrix = frame.side_data.get("DISPLAYMATRIX")
-                orientation = Orientation() if matrix is None else from_display_matrix(bytes(matrix))
-            pixels = to_rgb.reformat(frame, format="rgb24").to_ndarray()
-            yield orientation.apply(pixels), clock.time_of(frame)  # type: ignore[arg-type]
+            yield upright.pixels(frame), clock.time_of(frame)
         if fault := decoder.fault():
             raise InputError(f"{path}: {fault}.")
 
@@ -53,7 +47,22 @@ def _interval(stream: VideoStream) -> float:
     return float(1 / (stream.guessed_rate or stream.average_rate or _FALLBACK_RATE))
 
 
-class _Clock:
+class Upright:
+    """Turns one stream's frames into upright RGB pixels, on one thread at a time."""
+
+    def __init__(self) -> None:
+        self._to_rgb = VideoReformatter()  # one for all frames: setting it up costs more than converting
+        self._orientation: Orientation | None = None
+
+    def pixels(self, frame: av.VideoFrame) -> Pixels:
+        if self._orientation is None:
+            matrix = frame.side_data.get("DISPLAYMATRIX")
+            self._orientation = Orientation() if matrix is None else from_display_matrix(bytes(matrix))
+        pixels = self._to_rgb.reformat(frame, format="rgb24").to_ndarray()
+        return self._orientation.apply(pixels)  # type: ignore[arg-type]
+
+
+class Clock:
     """Turns a stream's timestamps, which may be missing, offset or out of order, into seconds from 0."""
 
     def __init__(self, stream: VideoStream) -> None:
@@ -76,11 +85,14 @@ class _Clock:
         return round(time, 6)
 
 
-class _Decoder:
+class Decoder:
     """Decodes past damage, and keeps what is needed to say afterwards whether the file was whole."""
 
-    def __init__(self, container: InputContainer, stream: VideoStream) -> None:
-        self._container, self._stream = container, stream
+    def __init__(
+        self, container: InputContainer, stream: VideoStream, should_stop: Callable[[], bool] = lambda: False
+    ) -> None:
+        """`should_stop` is asked at every packet, even while none of them gives a frame."""
+        self._container, self._stream, self._should_stop = container, stream, should_stop
         self._is_transport = container.format.name == "mpegts"
         self._count = 0
         self._damaged = False
@@ -119,6 +131,8 @@ class _Decoder:
         """The video's packets, then None, which flushes the decoder."""
         try:
             for packet in self._container.demux():  # of all streams, as the sound may outlast the picture
+                if self._should_stop():
+                    break
                 stamp = packet.dts if packet.pts is None else packet.pts
                 if stamp is not None and packet.time_base:
                     end = float((stamp + (packet.duration or 0)) * packet.time_base)

@@ -11,8 +11,10 @@ from typing import TypeAlias
 
 from natsort import natsorted, ns
 
-from passerby.errors import InputError
+from passerby.errors import InputError, UsageError
+from passerby.media.addresses import SCHEMES, scheme_of, without_secrets
 from passerby.media.images import IMAGE_SUFFIXES, image_size, is_animated
+from passerby.media.live import Live, is_live_address
 from passerby.media.sources import FrameFolder, Photo, Source, Video
 from passerby.media.video import VIDEO_SUFFIXES
 
@@ -22,11 +24,21 @@ _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN")
 
 
 def find_sources(inputs: Iterable[str | os.PathLike[str]]) -> tuple[list[Source], list[InputError]]:
-    """The sources in the order named, each once, and an error for each input that leads to none."""
+    """The sources in the order named, each once, and an error for each input that leads to none.
+
+    A live source comes alone: UsageError if there is any other input.
+    """
+    names = [os.fspath(name) for name in inputs]
+    if live := next(filter(is_live_address, names), None):
+        if len(names) > 1:
+            raise UsageError(
+                f"{without_secrets(live)}: a live source must be the only input. Run one process a camera."
+            )
+        return [Live.at(live)], []
     sources: dict[Path, Source] = {}
     errors = []
-    for name in inputs:
-        for found in _expand(os.fspath(name)):
+    for name in names:
+        for found in _expand(name):
             if isinstance(found, InputError):
                 errors.append(found)
             else:
@@ -41,9 +53,12 @@ def _expand(name: str) -> list[Source | InputError]:
         return found or [InputError(f"{name}: there are no photos or videos in this folder.")]
     if name and os.path.lexists(path):
         return [_file(path, Path(path.name))]
+    shown = without_secrets(name)  # it may be a mistyped address
+    if scheme_of(name):
+        return [InputError(f"{shown}: an address must start with {'://, '.join(SCHEMES)}://.")]
     if _is_pattern(name):
-        return list(_matches(path)) or [InputError(f"{name}: no photo or video matches this pattern.")]
-    return [InputError(f"{name}: no such file or folder.")]
+        return list(_matches(path)) or [InputError(f"{shown}: no photo or video matches this pattern.")]
+    return [InputError(f"{shown}: no such file or folder.")]
 
 
 def _is_pattern(name: str) -> bool:

@@ -1,0 +1,80 @@
+"""Reading a stream's address as people type it, and keeping its passwords out of sight."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TextIO
+from urllib.parse import quote
+
+SCHEMES = ("rtsp", "rtsps", "http", "https")
+
+_SCHEME = re.compile(r"\s*\w*[:;]?//+|\s*\w+:(?:/(?![^/]*@)|\\\\)|")
+"""Mistyped ones too, and the empty string where there is none."""
+_SURELY_A_HOST = re.compile(r"(?:[^:@/?#]+|(?:localhost|\d+(?:\.\d+){3}|\[[\da-fA-F:.]+\])(?::\d+)?)/")
+_HOST_THEN_QUERY = re.compile(r"(?:[\w-]+(?:\.[\w-]+)+(?::\d+)?|[\w-]+:\d+|localhost)/[^@]*[?&][\w.-]+=")
+# Not only in the query: many cameras take /user=admin&password=... as their path.
+_SECRET_SETTING = re.compile(
+    r"(?:(?:pas|pw|psw|token|secret|key|auth|sig|cred|session|jwt)[\w.-]{0,40}|[?&]p)=(.+?)(?=&[\w.-]+=|\Z)",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def scheme_of(text: str) -> str | None:
+    """What precedes ://, in lower case."""
+    match = re.match(r"(\w+)://", text)
+    return match[1].lower() if match else None
+
+
+def without_secrets(text: str) -> str:
+    """The address with no user or password, and with *** for the values of password-like settings."""
+    start, end = _login(text)
+    shown, position = text[:start], end
+    for setting in _SECRET_SETTING.finditer(text):
+        if setting.end() > position:
+            shown += text[position : setting.start(1)] + "***"
+            position = setting.end()
+    return shown + text[position:]
+
+
+def for_ffmpeg(url: str) -> str:
+    """The address with its user and password escaped. Escapes that are already there stay."""
+    start, end = _login(url)
+    login = quote(url[start : end - 1], safe=":%", errors="surrogateescape") + "@" if end > start else ""
+    return url[:start].lower() + login + url[end:]
+
+
+class Censor:
+    """A text stream that hides the secrets of any addresses among a command's arguments."""
+
+    def __init__(self, stream: TextIO, arguments: Iterable[str]) -> None:
+        self._stream = stream
+        self.secrets: dict[str, str] = {}
+        for text in arguments:
+            address = text.partition("=")[2] if text.startswith("--") else text
+            if ":" in address and (shown := without_secrets(address)) != address:
+                # As typed, as repr() quotes it, and as pathlib shortens it.
+                self.secrets |= dict.fromkeys((address, repr(address)[1:-1], str(Path(address))), shown)
+
+    def write(self, text: str) -> int:
+        for secret, shown in self.secrets.items():
+            text = text.replace(secret, shown)
+        return self._stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+def _login(text: str) -> tuple[int, int]:
+    """Where "user:password@" starts and ends; an empty range if there is none.
+
+    URL parsers stop at the first / ? or #, but people paste passwords that hold them. So the login runs
+    to the last @, unless that is plainly in a path or a query.
+    """
+    scheme = _SCHEME.match(text)
+    start = scheme.end() if scheme else 0
+    if not start and ":" not in text.rpartition("@")[0]:  # a file such as photo@2x.jpg
+        return 0, 0
+    if start and _SURELY_A_HOST.match(text, start):
+        return start, start
+    hosts = [start, *(index + 1 for index, character in enumerate(text) if character == "@")]
+    return start, next((host for host in hosts if _HOST_THEN_QUERY.match(text, host)), hosts[-1])

@@ -1,0 +1,55 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from passerby.cli import main
+from passerby.media.video import read_video
+from tests.media.serving import PASSWORD, PATIENCE, free_port, leaks, wait_until, web_server
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_leaves_valid_files_with_no_password_in_them(tmp_path, stop):
+    out = tmp_path / "people.jsonl"
+    with web_server() as web:
+        command = [sys.executable, "-m", "passerby", "detect", f"http://admin:{PASSWORD}@{web.place}/locked"]
+        command += ["--out", out, "--draw", tmp_path, "--min-height", "90", "--threads", "1"]
+        # A test run in the background ignores Ctrl-C, and its children would inherit that.
+        inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+        process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        signal.signal(signal.SIGINT, inherited)
+        try:
+            wait_until(lambda: process.poll() or web.requests)
+            wait_until(lambda: process.poll() or out.read_text().count("\n") >= 5)
+            process.send_signal(stop)
+            _, err = process.communicate(timeout=PATIENCE)
+        finally:
+            process.kill()
+    assert process.returncode == 130 and "dropped" in err and "Traceback" not in err and not leaks(err)
+    results = [json.loads(line) for line in out.read_text().splitlines()]
+    assert {result["source"] for result in results} == {f"http://{web.place}/locked"}
+    assert len(list(read_video(tmp_path / f"127-0-0-1-{web.server_port}-locked.mp4"))) >= 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["detect", "rtsp://{}"], 1, "connection was refused"),
+        (["detect", "rtps://{}"], 1, "must start with rtsp://"),
+        (["detect", "rtsp://{}", "a.mp4"], 2, "only input"),
+        (["rtsp://{}"], 2, "No such command"),
+        (["detect", "a.mp4", "--threads=rtsp://{}"], 2, "Invalid value"),
+        (["evaluate", "rtsp://{}"], 1, "127.0.0.1"),
+    ],
+)
+def test_no_failure_shows_the_password(capsys, arguments, status, message):
+    place = f"admin:{PASSWORD}@127.0.0.1:{free_port()}/door?token=Zq7"
+    handler = signal.getsignal(signal.SIGTERM)
+    with pytest.raises(SystemExit) as stop:
+        main([argument.format(place) for argument in arguments])
+    out, err = capsys.readouterr()
+    assert stop.value.code == status and message in err and not leaks(out + err)
+    assert signal.getsignal(signal.SIGTERM) == handler
