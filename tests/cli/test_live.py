@@ -7,7 +7,17 @@ import pytest
 
 from passerby.cli import main
 from passerby.media.video import read_video
-from tests.media.serving import PASSWORD, PATIENCE, free_port, leaks, wait_until, web_server
+from tests.media.making import make_video
+from tests.media.serving import (
+    PASSWORD,
+    PATIENCE,
+    RtspCamera,
+    free_port,
+    leaks,
+    picture,
+    wait_until,
+    web_server,
+)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
@@ -53,3 +63,30 @@ def test_no_failure_shows_the_password(capsys, arguments, status, message):
     out, err = capsys.readouterr()
     assert stop.value.code == status and message in err and not leaks(out + err)
     assert signal.getsignal(signal.SIGTERM) == handler
+
+
+def test_count_reads_a_file_over_http(tmp_path, capsys):
+    with web_server() as web, pytest.raises(SystemExit) as stop:
+        web.files["/a.mp4"] = make_video(tmp_path / "a.mp4", [picture(0)] * 5).read_bytes()
+        url = f"http://admin:{PASSWORD}@{web.place}/a.mp4"
+        main(["count", url, "--line", "60,0,60,90", "--json", "--min-height", "90"])
+    out, err = capsys.readouterr()
+    assert stop.value.code == 0 and len(json.loads(out)["lines"]) == 1 and not leaks(out + err)
+    assert "dropped 0 of 5 frames" in err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_sigterm_ends_a_live_count_with_its_totals(tmp_path):
+    out = tmp_path / "tracks.jsonl"
+    with RtspCamera(tmp_path) as camera:
+        command = [sys.executable, "-m", "passerby", "count", camera.url, "--line", "60,0,60,90", "--json"]
+        command += ["--out", out, "--min-height", "90", "--threads", "1"]
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        try:
+            wait_until(lambda: process.poll() or (out.exists() and out.read_text().count("\n") >= 2))
+            process.terminate()
+            totals, err = process.communicate(timeout=PATIENCE)
+        finally:
+            process.kill()
+    assert process.returncode == 130 and json.loads(totals)["lines"][0]["in"] == 0
+    assert not leaks(totals + err + out.read_text())

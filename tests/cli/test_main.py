@@ -17,7 +17,9 @@ def start(*arguments, python=()):
 
 def test_help_lists_the_commands_without_importing_anything_heavy():
     out, err = start("--help", python=["-X", "importtime"]).communicate()
-    assert all(f"\n  {command} " in out for command in ("demo", "detect", "evaluate", "train", "models"))
+    assert all(
+        f"\n  {command} " in out for command in ("demo", "detect", "count", "evaluate", "train", "models")
+    )
     imported = {line.split("|")[-1].strip() for line in err.splitlines()}
     assert "typer" in imported
     assert imported.isdisjoint({"numpy", "numba", "PIL", "av", "pydantic", "sklearn", "matplotlib"})
