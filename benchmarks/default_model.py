@@ -80,9 +80,7 @@ def main() -> None:
         sample for sample in hold_out(samples, detector.recipe.holdout, rng)[1] if not len(sample.people)
     ]
     point = measure(detector, empty, 100).at(0.5)
-    print(
-        f"\n{point.false_alarms} false alarms in {len(empty)} held-out empty photos ({point.fppi:.3f})."
-    )
+    print(f"\n{point.false_alarms} false alarms in {len(empty)} held-out empty photos ({point.fppi:.3f}).")
 
 
 if __name__ == "__main__":

@@ -50,7 +50,10 @@ def tracking_scores(truth: Sequence[Detections], found: Sequence[Detections]) ->
     """MOTA, IDF1 and id switches by TrackEval, on the boxes as they are, at an IoU of 0.5."""
     from trackeval.metrics import CLEAR, Identity
 
-    data = {"num_timesteps": len(truth), "similarity_scores": [iou(t.xyxy, f.xyxy) for t, f in zip(truth, found, strict=True)]}
+    data = {
+        "num_timesteps": len(truth),
+        "similarity_scores": [iou(t.xyxy, f.xyxy) for t, f in zip(truth, found, strict=True)],
+    }
     for side, frames in (("gt", truth), ("tracker", found)):
         ids = np.unique(np.concatenate([each.tracker_id for each in frames]))
         data[f"{side}_ids"] = [np.searchsorted(ids, each.tracker_id) for each in frames]
@@ -69,7 +72,10 @@ def modes(clip: Clip, detector: passerby.Detector) -> Iterator[list[object]]:
 
 def empty_scene(clip: Clip) -> list[Frame]:
     """The median frame, which has nobody in it, under sensor noise."""
-    rng, still = np.random.default_rng(0), np.median([f.pixels for f in clip.frames[:: len(clip.frames) // 30]], axis=0)
+    rng, still = (
+        np.random.default_rng(0),
+        np.median([f.pixels for f in clip.frames[:: len(clip.frames) // 30]], axis=0),
+    )
     noisy = [(still + rng.normal(0, 3, still.shape)).clip(0, 255).astype(np.uint8) for _ in range(7)]
     return [Frame(pixels, i, i / 10) for i, pixels in enumerate(islice(cycle(noisy), 300))]
 
@@ -93,7 +99,10 @@ def main() -> None:
     rows = (row for clip in (pets, *others) for row in modes(clip, detector))
     table(["set", "motion", "F1", "DR", "FDR", "CPU a frame, times OpenCV HOG's speed"], rows)
     tracked = ((clip, clip.run(detector, track=True)[0]) for clip in (pets, others[0]))
-    table(["set", "MOTA", "IDF1", "id switches"], ([c.name, *tracking_scores(c.truth, found)] for c, found in tracked))
+    table(
+        ["set", "MOTA", "IDF1", "id switches"],
+        ([c.name, *tracking_scores(c.truth, found)] for c, found in tracked),
+    )
     found, ms = pets.run(detector, empty_scene(pets), track=True)
     print(f"\nAn empty scene: {ms:.2f} ms, {pets.baseline() / ms:.0f}x, with {sum(map(len, found))} boxes.")
     table(["after frames", "resident MB"], long_run(pets, detector, args.long_run))

@@ -98,7 +98,7 @@ def test_confidence_rises_strictly_and_never_saturates():
     assert confidence[1000:1002] == pytest.approx([0.5, 1 / (1 + np.exp(-2))])
 
 
-@pytest.mark.parametrize(("model", "lamr"), [("channels", 19)])
+@pytest.mark.parametrize(("model", "lamr"), [("default", 13.5), ("channels", 19)])
 def test_bundled_models_reach_their_bars(shared, model, lamr):
     samples = load_dataset(shared / "data/inria-test").samples
     assert 100 * curve(samples, detect_dataset(passerby.load(model), samples, 100)).lamr <= lamr

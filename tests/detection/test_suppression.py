@@ -27,3 +27,10 @@ def test_matches_naive_version(seed):
     boxes, scores = from_xywh(rng.uniform([0, 0, 20, 40], [150, 60, 50, 120], (200, 4))), rng.normal(size=200)
     ours = np.column_stack(Suppression().apply(boxes, scores))
     np.testing.assert_allclose(ours, naive_suppress(Suppression(), boxes, scores))
+
+
+def test_a_penalty_spares_a_small_person_in_front_of_a_large_one():
+    boxes = from_xywh([(0, 0, 80, 200), (20, 100, 40, 100), (21, 100, 40, 100), (300, 0, 40, 100)])
+    scores = np.array([5.0, 4.0, 3.5, 3.0])
+    assert Suppression().apply(boxes, scores)[1].tolist() == [5, 3]
+    assert Suppression(cover_penalty=2).apply(boxes, scores)[1].tolist() == [5, 3, 2]

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 def detect(
     inputs: Annotated[
         list[str],
-        typer.Argument(metavar="INPUT", help="Photos, videos, folders, MOT sequences or quoted patterns."),
+        typer.Argument(
+            metavar="INPUT", help="Photos, videos, folders, MOT sequences, patterns or a live source."
+        ),
     ],
     model: Model = "default",
     out: Annotated[

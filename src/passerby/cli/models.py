@@ -14,13 +14,13 @@ def models(
     recipe: Annotated[bool, typer.Option("--recipe", help="Print every setting of the recipe too.")] = False,
 ) -> None:
     """Show how models were made and how they did on held-out images."""
-    from passerby.detection.bundled import DEFAULT, MODELS
+    from passerby.detection.bundled import MODELS
     from passerby.detection.model_file import FORMAT_VERSION, load
 
     for name in names or MODELS.names():
         detector = load(name)
         card = detector.card
-        print(f"{name}{' (the default)' if name == DEFAULT else ''}: {detector.recipe.description}")
+        print(f"{name}: {detector.recipe.description}")
         print(f"  file      format {FORMAT_VERSION}, {MODELS.find(name).stat().st_size / 1e6:.2f} MB")
         for stage in detector.recipe.stages:
             print(f"  stage     {stage}")

@@ -5,9 +5,6 @@ from pathlib import Path
 
 from passerby.errors import UsageError
 
-DEFAULT = "channels"
-"""What the name `default` stands for."""
-
 
 @dataclass(frozen=True)
 class Shelf:
@@ -21,9 +18,8 @@ class Shelf:
     def names(self) -> list[str]:
         return sorted(path.stem for path in self.folder.glob(f"*{self.suffix}"))
 
-    def find(self, name_or_path: str | Path) -> Path:
+    def find(self, name: str | Path) -> Path:
         """The bundled file of this name, or else the user's own."""
-        name = DEFAULT if name_or_path == "default" else name_or_path
         if name in self.names():
             return self.folder / f"{name}{self.suffix}"
         if not Path(name).is_file():

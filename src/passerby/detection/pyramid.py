@@ -64,21 +64,31 @@ class Pyramid:
 @kernel
 def _build(rgb: Array, octaves: Array, words: Array) -> None:
     """Fill words with one 0x00BBGGRR a pixel, for each (start, height, width) row of octaves."""
-    for i in range(len(rgb) // 3):
-        at = np.uint64(3 * i)
-        words[i] = u32(rgb[at]) | u32(rgb[at + np.uint64(1)]) << 8 | u32(rgb[at + np.uint64(2)]) << 16
+    count = len(rgb) // 3
+    whole = rgb[: count // 4 * 12].view(u32)
+    for i in range(count // 4):  # four pixels from three words
+        a, b, c = whole[3 * i], whole[3 * i + 1], whole[3 * i + 2]
+        words[4 * i], words[4 * i + 1] = a & 0xFFFFFF, (a >> 24 | b << 8) & 0xFFFFFF
+        words[4 * i + 2], words[4 * i + 3] = (b >> 16 | c << 16) & 0xFFFFFF, c >> 8
+    for i in range(count - count % 4, count):
+        words[i] = u32(rgb[3 * i]) | u32(rgb[3 * i + 1]) << 8 | u32(rgb[3 * i + 2]) << 16
     for k in range(1, len(octaves)):
         start, height, width = octaves[k - 1, 0], octaves[k - 1, 1], octaves[k - 1, 2]
         for y in range(octaves[k, 1]):
             upper = words[start + 2 * y * width :]
             lower = words[start + min(2 * y + 1, height - 1) * width :]
             out = words[octaves[k, 0] + y * octaves[k, 2] :]
-            for x in range(width // 2):
-                out[x] = _mean(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1])
+            _halve(upper, lower, width // 2, out)
             if width % 2:
                 out[width // 2] = _mean(
                     upper[width - 1], upper[width - 1], lower[width - 1], lower[width - 1]
                 )
+
+
+@kernel
+def _halve(upper: Array, lower: Array, count: int, out: Array) -> None:
+    for x in range(count):
+        out[x] = _mean(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1])
 
 
 @kernel

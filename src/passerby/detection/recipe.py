@@ -58,6 +58,8 @@ class Augmentation(Settings):
     grey_share: float = Field(default=0.2, ge=0, le=1)
     small_share: float = Field(default=0.3, ge=0, le=1)
     """The share of copies seen as from afar: shrunk to under the window's size, and so blurred."""
+    truncated_share: float = Field(default=0.0, ge=0, le=1)
+    """The share of copies with a side or the feet cut off by the image's edge."""
 
 
 class StageRecipe(Settings):

@@ -55,8 +55,10 @@ def person_vectors(
                 rng.uniform(-1, 1) * augment.tilt, Image.Resampling.BICUBIC, center=tuple(centre)
             )
         seen = np.asarray(relight(view, augment, rng))
+        if augment.truncated_share and rng.random() < augment.truncated_share:
+            seen = _truncated(seen, centre, height, rng)
         if (copy + first) % 2:
-            seen, centre[0] = seen[:, ::-1], size[0] - centre[0]
+            seen, centre[0] = seen[:, ::-1], seen.shape[1] - centre[0]
         exact = _person_box(centre, height)
         centre += rng.uniform(-1, 1, 2) * augment.shift * height
         height *= spread(rng, 1 / (1 + augment.zoom), 1 + augment.zoom)
@@ -64,6 +66,13 @@ def person_vectors(
         offsets.append(offsets_between(_person_box(centre, height), exact))
     sheet = np.concatenate([crop.sheet for crop in crops], axis=2)
     return descriptor.vectors(replace(crops[0], sheet=sheet, count=copies)), np.concatenate(offsets)
+
+
+def _truncated(pixels: Pixels, centre: Array, height: float, rng: np.random.Generator) -> Pixels:
+    """Without the right or the bottom. Mirroring gives the left."""
+    if rng.random() < 0.7:
+        return pixels[:, : math.ceil(centre[0] + rng.uniform(0.06, 0.2) * height)]
+    return pixels[: math.ceil(centre[1] + rng.uniform(0.38, 0.5) * height)]
 
 
 def _person_box(centre: Array, height: float) -> Boxes:

@@ -12,7 +12,7 @@ STRONG, WEAK, SURE = 0.5, 0.02, 0.97
 CONFIRM_SECONDS, TENTATIVE_SECONDS = 0.15, 0.2
 """A new track is reported after this long, and dropped if it is missed this long before that."""
 COAST_SECONDS = 0.5
-"""A hidden person is still reported this long, where the motion so far leads, if seen for longer than that."""
+"""A hidden person is reported this long, where their motion leads, if they were seen for longer."""
 LOST_SECONDS = 3.0
 """A hidden person can get their id back this long."""
 CONFIDENCE_SECONDS, LOOK_SECONDS = 0.3, 1.0
@@ -47,7 +47,7 @@ class Tracker:
         self._issued = 0
 
     def update(self, found: Detections, looks: Floats, seconds: float, shape: tuple[int, int]) -> Detections:
-        """The confirmed people, given a frame's boxes and their `appearance.looks`, `seconds` after the last."""
+        """The confirmed people, given the boxes and `appearance.looks` of a frame `seconds` later."""
         tracks = self._tracks[self._tracks["unseen"] + seconds <= LOST_SECONDS]
         recent = tracks["unseen"] < TENTATIVE_SECONDS
         _predict(tracks, seconds)
