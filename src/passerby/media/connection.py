@@ -1,12 +1,14 @@
 """Opening a stream or a webcam with FFmpeg, and saying why that failed."""
 
 import errno
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryFile
 
 import av
+import certifi
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
@@ -36,15 +38,20 @@ _CAUSES: dict[type[Exception], str] = {
 }
 
 
+def _verified() -> dict[str, str]:
+    """Left to itself, FFmpeg sends the password to any server that answers."""
+    return {"tls_verify": "1", "ca_file": os.environ.get("SSL_CERT_FILE") or certifi.where()}
+
+
 def connect(address: str, timeout: float) -> InputContainer:
     """FFmpeg's errors quote the address, password and all: show only their `cause`."""
     scheme = scheme_of(address)
     if scheme is None:
         target, demuxer, options = webcam_device(address, sys.platform)
     elif scheme.startswith("rtsp"):
-        target, demuxer, options = for_ffmpeg(address), "rtsp", _RTSP | _NO_RATE_PROBE
+        target, demuxer, options = for_ffmpeg(address), "rtsp", _RTSP | _NO_RATE_PROBE | _verified()
     else:
-        target, demuxer, options = for_ffmpeg(address), None, _HTTP | _NO_RATE_PROBE
+        target, demuxer, options = for_ffmpeg(address), None, _HTTP | _NO_RATE_PROBE | _verified()
     return av.open(
         target, "r", demuxer, container_options=options, timeout=timeout, metadata_errors="replace"
     )
@@ -53,7 +60,7 @@ def connect(address: str, timeout: float) -> InputContainer:
 @contextmanager
 def download_mp4(url: str, timeout: float, should_stop: Callable[[], bool]) -> Iterator[InputContainer]:
     """Open a temporary copy: an MP4 with its index last cannot be read from a server that cannot seek."""
-    options = _HTTP | {"format_whitelist": "data"}
+    options = _HTTP | _verified() | {"format_whitelist": "data"}
     with TemporaryFile() as file:
         with av.open(for_ffmpeg(url), "r", "data", container_options=options, timeout=timeout) as raw:
             for packet in raw.demux():
@@ -76,11 +83,13 @@ def webcam_device(address: str, platform: str) -> tuple[str, str, dict[str, str]
     return (f"/dev/video{camera}" if camera.isdecimal() else camera), "v4l2", {}
 
 
-def cause(error: Exception) -> str:
+def cause(error: Exception, address: str) -> str:
     """What went wrong and what to do, without the address."""
     for kind, text in _CAUSES.items():
         if isinstance(error, kind):
             return text
+    if getattr(error, "errno", None) == errno.EIO and scheme_of(address) in ("https", "rtsps"):
+        return "no secure connection. Check the address; if its certificate is self-signed, set SSL_CERT_FILE"
     if getattr(error, "errno", None) == errno.EINVAL:  # also FFmpeg's answer to a format that is not allowed
         return "the address is malformed, or leads to no video that can be read. Check it"
     return f"cannot be opened ({getattr(error, 'strerror', None) or 'not supported'}). Check the address"

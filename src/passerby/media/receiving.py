@@ -112,7 +112,7 @@ class Receiver:
         except InputError as error:
             return str(error).removeprefix(f"{self._name}: ").removesuffix(".")
         except (av.FFmpegError, OSError, ValueError) as error:
-            return cause(error)
+            return cause(error, self._address)
 
     def _read(self, container: InputContainer, stream: VideoStream) -> str | None:
         decoder, clock, upright = Decoder(container, stream, self._should_stop), Clock(stream), Upright()
