@@ -69,7 +69,7 @@ def test_a_table_side_by_side_and_a_plot_that_can_be_redone(data):
 @pytest.mark.parametrize(
     ("options", "status", "message"),
     [
-        (["--plot", "set/images/b.jpg"], 2, "overwrite an input"),
+        (["--plot", "set/images/b.jpg"], 2, "overwrite the input"),
         (["--plot", "set/unlabelled.jpg"], 2, "overwrite an input"),
         (["--plot", "curves.docx"], 2, ".png"),
         (["--class", "walker"], 2, "car, person"),

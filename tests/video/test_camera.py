@@ -115,19 +115,15 @@ def test_a_panning_camera_loses_nobody(detector, frames):
 
 
 def test_motion_alone_is_nobody_and_noise_is_not_motion(detector, empty, scanned):
-    rng, before = np.random.default_rng(0), len(detector.detect(empty, 55))
-
-    def frame(i, dimming):
-        pixels = empty + rng.normal(0, 3, empty.shape)
-        pixels[230:330, 60 + 8 * i : 100 + 8 * i] *= dimming
-        return pixels.clip(0, 255).astype(np.uint8)
-
-    costs = []
+    rng, costs = np.random.default_rng(0), []
     for dimming in (1, 0.1):
-        assert all(len(people) <= before for people in play(detector, [frame(i, dimming) for i in range(12)]))
+        frames = [empty + rng.normal(0, 3, empty.shape) for _ in range(12)]
+        for i, pixels in enumerate(frames):
+            pixels[230:330, 60 + 8 * i : 160 + 8 * i] *= dimming
+        for people in play(detector, [pixels.clip(0, 255).astype(np.uint8) for pixels in frames]):
+            assert not iou(people.xyxy, as_boxes([60, 230, 250, 330])).any()
         costs.append(np.mean(scanned[-11:]))
-    assert costs[0] < 0.12
-    assert costs[1] > costs[0]
+    assert costs[0] < min(0.12, costs[1])
 
 
 @pytest.mark.parametrize("every", [1, 2])
