@@ -6,6 +6,7 @@ or unsigned integers, since a signed index needs a wrap-around test that stops v
 only kernels of its own file, because Numba's cache does not notice changes in another.
 """
 
+import ctypes
 import logging
 import math
 from collections.abc import Callable
@@ -44,7 +45,8 @@ def aligned(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
     """Like `np.empty`, but starting on a cache line, so that no vector load straddles two."""
     size = math.prod(shape if isinstance(shape, tuple) else [shape]) * np.dtype(dtype).itemsize
     memory = np.empty(size + _CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))  # a fifth of the cost of memory.ctypes
+    return np.ndarray(shape, dtype, memory, -address % _CACHE_LINE)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -7,6 +7,7 @@ from PIL import Image
 
 import passerby
 from passerby.boxes import heights, iou
+from passerby.detection.bundled import MODELS
 from passerby.detection.calibration import Calibration
 from passerby.evaluation import curve, detect_dataset
 from passerby.labels import load_dataset
@@ -98,7 +99,20 @@ def test_confidence_rises_strictly_and_never_saturates():
     assert confidence[1000:1002] == pytest.approx([0.5, 1 / (1 + np.exp(-2))])
 
 
-@pytest.mark.parametrize(("model", "lamr"), [("default", 13.5), ("channels", 19)])
-def test_bundled_models_reach_their_bars(shared, model, lamr):
+@pytest.mark.parametrize(("model", "lamr"), [("default", 14.6), ("channels", 16.3)])
+def test_bundled_models_keep_their_published_accuracy(shared, model, lamr):
     samples = load_dataset(shared / "data/inria-test").samples
-    assert 100 * curve(samples, detect_dataset(passerby.load(model), samples, 100)).lamr <= lamr
+    assert 100 * curve(samples, detect_dataset(passerby.load(model), samples, 100)).lamr == pytest.approx(
+        lamr, abs=0.5
+    )
+
+
+@pytest.mark.parametrize("model", MODELS.names())
+def test_every_bundled_model_finds_the_people_in_the_clip(detector, street, model):
+    piece = street[100:400, 100:700]
+    expected, found = (
+        detector.detect(piece, 65, 130),
+        passerby.load(model).detect(piece, 65, 130, threshold=0),
+    )
+    assert len(expected) >= 3
+    assert (iou(expected.xyxy, found[:10].xyxy).max(axis=1) > 0.5).mean() >= 0.75

@@ -15,7 +15,7 @@ from passerby.features import Crops, Feature
 from passerby.reduction import Reducer
 from passerby.windows import View
 
-CROPS_PER_ROW = 8
+CROPS_PER_ROW = 16
 CROPS_PER_SHEET = 64
 
 
@@ -46,10 +46,11 @@ class Descriptor:
     def crops(self, pyramid: Pyramid, boxes: Boxes) -> Crops:
         """Each box's window, with the margin around it."""
         size = self.window.size + 2 * self.margin
-        across = min(max(len(boxes), 1), CROPS_PER_ROW)
+        count = max(len(boxes), 1)
+        across = math.ceil(count / math.ceil(count / CROPS_PER_ROW))  # the fewest blank places
         rows, columns = np.divmod(np.arange(len(boxes)), across)
         corners = np.column_stack([columns, rows]) * size
-        shape = (max(math.ceil(len(boxes) / across), 1) * int(size[1]), across * int(size[0]))
+        shape = (math.ceil(count / across) * int(size[1]), across * int(size[0]))
         steps = heights(boxes) / self.window.person_height
         places = np.hstack([corners, np.broadcast_to(size, corners.shape)])
         sheet = pyramid.cut(centres(boxes) / steps[:, None] - size / 2, steps, places, shape)
