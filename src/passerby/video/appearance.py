@@ -19,7 +19,7 @@ def looks(pyramid: Pyramid, boxes: Boxes) -> Floats:
     """Unit vectors whose dot product is the Bhattacharyya coefficient of torso and legs: 1 for the same."""
     count, size = len(boxes), np.array([_WIDTH, _HEIGHT])
     steps = np.maximum(heights(boxes), 1) / _PERSON
-    places = np.arange(count)[:, None] * [0, _HEIGHT, 0, 0] + [0, 0, _WIDTH, _HEIGHT]
+    places = np.arange(count)[:, None] * np.array([0, _HEIGHT, 0, 0]) + np.array([0, 0, _WIDTH, _HEIGHT])
     sheet = pyramid.cut(centres(boxes) / steps[:, None] - size / 2, steps, places, (count * _HEIGHT, _WIDTH))
     red, green, blue = _LEVELS[sheet].reshape(3, 2 * count, _WIDTH * _HEIGHT // 2)
     bins = (
