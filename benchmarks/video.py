@@ -1,6 +1,5 @@
 """Motion gating, tracking and counting with the default model, on a labelled fixed-camera video."""
 
-import resource
 import time
 from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
@@ -80,21 +79,8 @@ def empty_scene(clip: Clip) -> list[Frame]:
     return [Frame(pixels, i, i / 10) for i, pixels in enumerate(islice(cycle(noisy), 300))]
 
 
-def long_run(clip: Clip, detector: passerby.Detector, count: int) -> Iterator[list[object]]:
-    """A small busy part of the video, over and over."""
-    parts = [np.ascontiguousarray(frame.pixels[150:278, 400:592]) for frame in clip.frames]
-    camera = passerby.VideoDetector(detector, clip.min_height, track=True)
-    for done, pixels in enumerate(islice(cycle(parts), count), 1):
-        camera.update(pixels, done / 10)
-        if done in (count // 100, count // 10, count):
-            pages = int(Path("/proc/self/statm").read_text().split()[1])
-            yield [f"{done:,}", pages * resource.getpagesize() / 1e6]
-
-
 def main() -> None:
-    parser = options(__doc__)
-    parser.add_argument("--long-run", type=int, default=100_000, help="frames over which to watch memory")
-    args, detector = parser.parse_args(), passerby.load()
+    args, detector = options(__doc__).parse_args(), passerby.load()
     pets, *others = (Clip(args.shared, name) for name in ("pets-s2l1", "tud-stadtmitte", "mot16-11"))
     rows = (row for clip in (pets, *others) for row in modes(clip, detector))
     table(["set", "motion", "F1", "DR", "FDR", "CPU a frame, times OpenCV HOG's speed"], rows)
@@ -105,7 +91,6 @@ def main() -> None:
     )
     found, ms = pets.run(detector, empty_scene(pets), track=True)
     print(f"\nAn empty scene: {ms:.2f} ms, {pets.baseline() / ms:.0f}x, with {sum(map(len, found))} boxes.")
-    table(["after frames", "resident MB"], long_run(pets, detector, args.long_run))
 
 
 if __name__ == "__main__":

@@ -114,7 +114,7 @@ def main() -> None:
         **{f"fusion, {n} stages": {name: fused(name, 0.6, n) for name in sets} for n in STAGES},
         **{title: {name: lab.test(other, name) for name in sets} for title, other in others.items()},
     }
-    rows = [["the paper", *(rate for _, _, rate in PAPER)]]
+    rows = [["the paper", *(str(rate) for _, _, rate in PAPER)]]
     rows += [
         [title, *(100 * c[name].detection_rate_at(at) for name, at, _ in PAPER)]
         for title, c in curves.items()

@@ -26,7 +26,8 @@ def from_xywh(rows: ArrayLike) -> Boxes:
 
 def from_centres(centre: Floats, size: Floats) -> Boxes:
     """Corner boxes from (n, 2) centres and (n, 2) widths and heights."""
-    return as_boxes(np.hstack([centre - size / 2, centre + size / 2]))
+    half = size / 2
+    return np.concatenate([centre - half, centre + half], axis=1, dtype=np.float64)
 
 
 def centres(boxes: Boxes) -> Floats:

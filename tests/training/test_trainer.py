@@ -18,7 +18,10 @@ from passerby.training.positives import collect_positives
 STAGE = {
     "window": {"width": 32, "height": 64, "person_height": 50},
     "features": {"kind": "channels"},
-    "classifiers": [{"kind": "gentle-boost", "trees": [8, 32, 64], "negatives": 600}],
+    "classifiers": [
+        {"kind": "gentle-boost", "trees": [32, 64], "negatives": 600, "gate_trees": 0, "reject_below": -6}
+    ],
+    "cut": -8,
 }
 
 

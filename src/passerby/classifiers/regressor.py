@@ -1,12 +1,14 @@
 """Box regression: from a window's vector to where the person in it really is."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
 from passerby.arrays import Array, Boxes, Floats, as_real
 from passerby.boxes import centres, from_centres, heights
+from passerby.jit import summing_kernel
 from passerby.parts import Part, Registry
 from passerby.stored import Stored
 
@@ -31,11 +33,33 @@ class Refiner:
     weights: Array
     biases: Array
 
+    @cached_property
+    def _rows(self) -> Array:
+        return np.ascontiguousarray(self.weights.T)
+
     def refine(self, boxes: Boxes, vectors: Array) -> Boxes:
-        return moved(boxes, np.clip(as_real(vectors) @ self.weights + self.biases, -MAX_OFFSET, MAX_OFFSET))
+        offsets = np.empty((len(boxes), 3), np.float32)
+        if vectors.shape != (len(boxes), len(self.weights)):
+            raise ValueError(
+                f"expected {len(boxes)} vectors of {len(self.weights)} values, got {vectors.shape}"
+            )
+        _project(vectors, self._rows, offsets)
+        offsets = offsets * as_real(np.ones(1, vectors.dtype)) + self.biases
+        return moved(boxes, offsets.clip(-MAX_OFFSET, MAX_OFFSET))
 
     def arrays(self) -> dict[str, Array]:
         return {"weights": self.weights, "biases": self.biases}
+
+
+@summing_kernel
+def _project(vectors: Array, rows: Array, out: Array) -> None:
+    """out (n, 3) from vectors (n, d) and rows (3, d). BLAS would need the bytes copied to floats first."""
+    for i in range(len(vectors)):
+        x = y = z = np.float32(0)
+        for d in range(vectors.shape[1]):
+            value = np.float32(vectors[i, d])
+            x, y, z = x + value * rows[0, d], y + value * rows[1, d], z + value * rows[2, d]
+        out[i, 0], out[i, 1], out[i, 2] = x, y, z
 
 
 class BoxRegressor(Part):

@@ -45,7 +45,7 @@ class Sheet:
             owners[top:bottom:skip, left:right:skip] = patch
         return owners
 
-    @property
+    @cached_property
     def starts(self) -> Integers:
         """The flat number of each window's first cell."""
         return np.flatnonzero(self._owners >= 0)
@@ -67,7 +67,7 @@ class _Patch(NamedTuple):
     height: int
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)
 def plan(grid: Grid, height: int, width: int, low: float, high: float) -> tuple[Sheet, ...]:
     """The sheets that scan a whole image for people from `low` to `high` pixels tall."""
     levels = grid.levels((height, width), low, high)

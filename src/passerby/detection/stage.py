@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -57,10 +58,8 @@ class Stage:
 
     def score(self, windows: View) -> Floats:
         """The weighted sum of the classifiers' scores."""
-        total = np.zeros(len(windows), np.float32)
-        for classifier, scorer in zip(self.recipe.classifiers, self.scorers, strict=True):
-            total += classifier.weight * scorer.score(windows)
-        return total
+        pairs = zip(self.recipe.classifiers, self.scorers, strict=True)
+        return reduce(np.add, (np.float32(part.weight) * scorer.score(windows) for part, scorer in pairs))
 
     def scan(self, pyramid: Pyramid, sheets: Sequence[Sheet], scanned: int) -> Candidates:
         """As the first stage: score all `scanned` windows of the sheets."""

@@ -1,4 +1,7 @@
-"""Following people from frame to frame. Distances are in a person's own heights, and times in seconds."""
+"""Following people from frame to frame. Distances are in a person's own heights, and times in seconds.
+
+The settings were chosen on tud-stadtmitte and mot16-11, at their own frame rates and at a third.
+"""
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -7,11 +10,11 @@ from passerby.arrays import Array, Boxes, Floats, Mask
 from passerby.boxes import PERSON_ASPECT, Detections, centres, from_centres, heights, iou
 from passerby.video import appearance
 
-STRONG, WEAK, SURE = 0.5, 0.02, 0.97
-"""A strong box may start a track, and a weak one only continue it. A sure one is believed at once."""
+WEAK, STRONG, START, SURE = 0.02, 0.5, 0.8, 0.97
+"""The confidence that a box needs to continue a track, to find a lost one, to start one, to confirm it."""
 CONFIRM_SECONDS, TENTATIVE_SECONDS = 0.15, 0.2
 """A new track is reported after this long, and dropped if it is missed this long before that."""
-COAST_SECONDS = 0.5
+COAST_SECONDS = 0.25
 """A hidden person is reported this long, where their motion leads, if they were seen for longer."""
 LOST_SECONDS = 3.0
 """A hidden person can get their id back this long."""
@@ -21,11 +24,11 @@ BOX_ERROR = np.array([0.035, 0.035, 0.06])
 """The deviation of a box's x, y and height."""
 START_SPEED = np.array([0.8, 0.3, 0.1])
 """A walker covers about 0.8 heights a second."""
-WANDER = np.array([0.25, 0.12, 0.06])
+WANDER = np.array([0.35, 0.17, 0.085])
 """How much the speed changes in a second."""
 GATE = 16.0
 """Squared deviations. A right match is this far off once in a thousand times."""
-LOOK_WEIGHT, MIN_LIKENESS = 20.0, 0.55
+LOOK_WEIGHT, MIN_LIKENESS = 40.0, 0.55
 """The cost of looking wholly different, in squared deviations; and how alike a returning person must look."""
 
 _TRACK = np.dtype(
@@ -60,7 +63,7 @@ class Tracker:
             free[partner[partner >= 0]] = False
         matched, own = partner >= 0, partner[partner >= 0]
         tracks[matched] = _corrected(tracks[matched], places[own], found.confidence[own], looks[own], seconds)
-        new = np.flatnonzero(strong & free)
+        new = np.flatnonzero(free & (found.confidence >= START))
         tracks = tracks[confirmed | (tracks["unseen"] < TENTATIVE_SECONDS)]
         if len(new):
             tracks = np.append(tracks, _started(places[new], found.confidence[new], looks[new]))
