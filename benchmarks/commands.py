@@ -34,7 +34,10 @@ def main() -> None:
         rows = [
             ("`passerby --help`", f"{seconds('--help', cache=cache):.2f} s"),
             ("`detect` on one photo, first run", f"{seconds('detect', photo, cache=cache, repeats=1):.1f} s"),
-            ("`detect` on one photo, later runs", f"{seconds('detect', photo, cache=cache):.2f} s"),
+            (
+                "`detect` on one photo, later runs",
+                f"{(start := seconds('detect', photo, cache=cache)):.2f} s",
+            ),
         ]
         video = ("detect", args.shared / "data/pets-s2l1/video.avi", "--min-height", 55, "--motion", "off")
         one, two = (
@@ -42,12 +45,10 @@ def main() -> None:
             for n in (1, 2)
         )
         same = (folder / "1.jsonl").read_bytes() == (folder / "2.jsonl").read_bytes()
+        gain = f"{one / two:.2f}x, or {(one - start) / (two - start):.2f}x without start-up"
         rows += [
             ("`detect` on pets-s2l1, `--motion off --threads 1`", f"{one:.1f} s"),
-            (
-                "the same, `--threads 2`",
-                f"{two:.1f} s ({one / two:.2f}x, {'same' if same else 'OTHER'} results)",
-            ),
+            ("the same, `--threads 2`", f"{two:.1f} s ({gain}; {'same' if same else 'OTHER'} results)"),
         ]
     table(["command", "wall time"], rows)
 

@@ -82,7 +82,7 @@ def test_the_sweep_finds_someone_whom_motion_and_memory_missed(detector, street,
     with monkeypatch.context() as blind:
         blind.setattr(Detector, "search", lambda *_: passerby.Detections())
         camera.update(street, 0)
-    found = [camera.update(street, i / 10) for i in range(1, 33)]
+    found = [camera.update(street, i / 10) for i in range(1, 35)]
     assert share_found([expected], found[-1:]) == 1
 
 

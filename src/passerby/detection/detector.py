@@ -78,6 +78,8 @@ class Detector:
 
     def search(self, pyramid: Pyramid, low: float, high: float, blocks: Integers | None = None) -> Detections:
         """Every candidate, merged and calibrated, in the whole image or in some blocks of its `levels`."""
+        if blocks is not None and not len(blocks):
+            return Detections()
         boxes, scores = self.recipe.suppression.apply(*self.candidates(pyramid, low, high, blocks))
         return Detections(np.clip(boxes, 0, pyramid.shape[::-1] * 2), self.calibration(scores))
 

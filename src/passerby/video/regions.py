@@ -21,6 +21,8 @@ WATCH_SHIFT, WATCH_ZOOM = 0.1, 1.1
 SWEEP_SECONDS = 3.0
 """Every window is visited this often, whatever moves."""
 SWEEP_SLICES = 40
+SWEEP_PAUSE = 0.25
+"""Seconds between one batch of slices and the next. A scan has a fixed cost, however little it covers."""
 
 
 def blobs(changed: Mask, smallest: float) -> Boxes:
@@ -68,9 +70,13 @@ class Sweep:
             region for block in whole for region in _slices(levels, block, levels.cost(block[None]) / share)
         ]
         self._slices, self._position = np.reshape(slices, (-1, 6)), 0.0
+        self._waited = 0.0
 
     def advance(self, seconds: float) -> Regions:
-        count, start = len(self._slices), self._position
+        self._waited += seconds
+        if self._waited < SWEEP_PAUSE:
+            return self._slices[:0]
+        count, start, seconds, self._waited = len(self._slices), self._position, self._waited, 0.0
         end = start + min(seconds / SWEEP_SECONDS, 1) * count
         self._position = end % max(count, 1)
         return self._slices.take(np.arange(math.ceil(start), math.ceil(end)), axis=0, mode="wrap")
