@@ -13,17 +13,13 @@ from passerby.errors import InputError
 from passerby.labels.results import Result
 from passerby.media.drawing import draw
 from passerby.media.sources import LoadFrame, Source
-from passerby.media.video import Frame
+from passerby.media.video import UNTIMED_RATE, Frame
 from passerby.media.writing import OutputError, write_image
 from passerby.threads import ordered_map, read_ahead
 
 if TYPE_CHECKING:
     from passerby.detection.detector import Detector
     from passerby.video.camera import Motion
-
-
-UNTIMED_RATE = 25
-"""Frames a second, for a sequence that does not say."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import typer
 import passerby
 from passerby.cli.console import say
 from passerby.cli.detect import run_with_progress, summary_line
-from passerby.cli.options import Fps, MaxHeight, MinHeight, Model, Motion, Threads, Threshold
+from passerby.cli.options import Fps, MaxHeight, MinHeight, Model, Motion, Threads, Threshold, check_heights
 from passerby.errors import InputError, UsageError
 
 if TYPE_CHECKING:
@@ -85,8 +85,7 @@ def count(
     from passerby.video.scene import Scene
     from passerby.video.scene_file import read_scene
 
-    if min_height and max_height and min_height > max_height:
-        raise UsageError(f"--min-height {min_height:g} is above --max-height {max_height:g}. Swap them.")
+    check_heights(min_height, max_height)
     if not 0.1 <= interval < math.inf:
         raise UsageError(f"--interval {interval:g}: an interval is a number of seconds from 0.1.")
     if not inputs and not detections:
@@ -161,7 +160,7 @@ def _recounts(
     drawings: Mapping["Source", Path],
     fps: float | None,
 ) -> list[_Job]:
-    from passerby.video.counting import ASSUMED_RATE
+    from passerby.media.video import UNTIMED_RATE
     from passerby.video.recounting import read_tracks, recount, recount_video, tracks_of
 
     saved = read_tracks(path)
@@ -174,7 +173,7 @@ def _recounts(
     if any(results[0].size is None for results in saved.values()):
         say(f"{path}: has no frame size to check the lines and zones against. Name the video to check them.")
     if any(results[0].time is None for results in saved.values()):
-        say(f"{path}: has no timestamps, so it is taken at {ASSUMED_RATE:g} frames a second.")
+        say(f"{path}: has no timestamps, so it is taken at {UNTIMED_RATE:g} frames a second.")
     return [(name, partial(recount, report, results, fps)) for name, results in saved.items()]
 
 

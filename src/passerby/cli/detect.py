@@ -9,7 +9,17 @@ import typer
 
 import passerby
 from passerby.cli.console import counted, progress, say
-from passerby.cli.options import Fps, MaxHeight, MinHeight, Model, Motion, Threads, Threshold, Track
+from passerby.cli.options import (
+    Fps,
+    MaxHeight,
+    MinHeight,
+    Model,
+    Motion,
+    Threads,
+    Threshold,
+    Track,
+    check_heights,
+)
 from passerby.errors import UsageError
 
 if TYPE_CHECKING:
@@ -53,8 +63,7 @@ def detect(
     from passerby.labels.results import open_results
     from passerby.media.search import find_sources
 
-    if min_height and max_height and min_height > max_height:
-        raise UsageError(f"--min-height {min_height:g} is above --max-height {max_height:g}. Swap them.")
+    check_heights(min_height, max_height)
     sources, errors = find_sources(inputs)
     for error in errors:
         say(str(error))

@@ -8,7 +8,16 @@ import typer
 
 import passerby
 from passerby.cli.console import counted, progress, say
-from passerby.cli.options import MaxHeight, MinHeight, Motion, PersonClass, Threads, Threshold, Track
+from passerby.cli.options import (
+    MaxHeight,
+    MinHeight,
+    Motion,
+    PersonClass,
+    Threads,
+    Threshold,
+    Track,
+    check_heights,
+)
 from passerby.errors import InputError, UsageError
 
 if TYPE_CHECKING:
@@ -70,8 +79,7 @@ def evaluate(
     saved = saved or []
     models = models or ([] if saved else ["default"])
     protocol = PLAIN_IOU if plain_iou else PEDESTRIAN
-    if min_height and max_height and min_height > max_height:
-        raise UsageError(f"--min-height {min_height:g} is above --max-height {max_height:g}.")
+    check_heights(min_height, max_height)
     if plot:
         check_plot_path(plot)
     if mistakes and mistakes.suffix.lower() != ".png":

@@ -5,6 +5,14 @@ from typing import Annotated, Literal
 
 import typer
 
+from passerby.errors import UsageError
+
+
+def check_heights(low: float | None, high: float | None) -> None:
+    """Before any work, and in the flags' own names."""
+    if low and high and low > high:
+        raise UsageError(f"--min-height {low:g} is above --max-height {high:g}. Swap them.")
+
 
 def _height(value: float | None) -> float | None:
     if value is not None and not 0 < value < math.inf:

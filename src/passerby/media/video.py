@@ -7,6 +7,9 @@ from pathlib import Path
 
 from passerby.arrays import Pixels
 
+UNTIMED_RATE = 25
+"""Frames a second, for a sequence that does not say. Tracking and counting must agree on it."""
+
 _SUFFIXES = (
     ".mp4 .m4v .mov .qt .3gp .3g2 .mkv .webm .avi .divx .wmv .asf .flv .f4v .ogv .mxf .dv .nut .y4m .ivf "
     ".mpg .mpeg .m2v .vob .ts .mts .m2ts .h264 .264 .h265 .265 .hevc .mjpg .mjpeg .dav"

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from passerby.boxes import Detections
 from passerby.errors import InputError
 from passerby.labels.results import Result
+from passerby.media.video import UNTIMED_RATE
 from passerby.video import geometry
 from passerby.video.geometry import Point
 from passerby.video.scene import Scene
@@ -15,8 +16,6 @@ from passerby.video.tallies import Event, LineTally, Sighting, ZoneTally
 
 Totals: TypeAlias = dict[str, list[dict[str, Any]]]
 
-ASSUMED_RATE = 25.0
-"""Frames a second, where frames have no timestamps."""
 PATIENCE = 5.0
 """Seconds after which an absent id is forgotten. Longer than the tracker waits for one."""
 _SMOOTHING = 0.15
@@ -114,7 +113,7 @@ def feet(people: Detections) -> Iterator[tuple[int, Point, float]]:
 
 
 def time_of(result: Result) -> float:
-    return result.frame / ASSUMED_RATE if result.time is None else result.time
+    return result.frame / UNTIMED_RATE if result.time is None else result.time
 
 
 def count_results(results: Iterable[Result], scene: Scene) -> Totals:
