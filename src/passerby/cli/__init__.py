@@ -11,7 +11,7 @@ from typing import Annotated, NoReturn, TextIO, cast
 
 import typer
 
-from passerby.cli import count, demo, detect, evaluate, models, train
+from passerby.cli import count, demo, detect, evaluate, explain, models, train
 from passerby.cli.console import say
 from passerby.errors import PasserbyError, UsageError
 from passerby.media.addresses import Censor
@@ -24,7 +24,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (demo.demo, detect.detect, count.count, train.train, evaluate.evaluate, models.models):
+for command in (
+    demo.demo,
+    detect.detect,
+    count.count,
+    train.train,
+    evaluate.evaluate,
+    explain.explain,
+    models.models,
+):
     app.command()(command)
 
 

@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
+import logging
 import math
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL.Image import Image
 
-from passerby.arrays import Array, Integers
+from passerby.arrays import Array, Boxes, Floats, Integers
 from passerby.boxes import PERSON_ASPECT, Detections
 from passerby.detection.calibration import Calibration
 from passerby.detection.card import Card
+from passerby.detection.fixtures import Fixtures
 from passerby.detection.grid import Grid, Levels
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.recipe import Recipe
 from passerby.detection.sheets import plan, plan_blocks
+from passerby.detection.site import Site
 from passerby.detection.stage import Candidates, Stage
 from passerby.errors import InputError, UsageError
 from passerby.media.images import MAX_PIXELS, as_rgb
+
+if TYPE_CHECKING:
+    from passerby.detection.explanation import Explanation
 
 SMALLEST_DEFAULT_HEIGHT = 50
 DEFAULT_HEIGHT_SHARE = 1 / 20
@@ -31,6 +39,15 @@ def check_threshold(threshold: float) -> None:
         raise UsageError(f"The threshold must be from 0 to 1, not {threshold}.")
 
 
+@lru_cache(maxsize=64)
+def _warn_of_size(own: tuple[int, int], other: tuple[int, int]) -> None:
+    logging.getLogger("passerby").warning(
+        "The model is adapted to a camera of %dx%d pixels. On %dx%d it runs as the model it was adapted from.",
+        *own,
+        *other,
+    )
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Detector:
     """A trained model. Get one from `passerby.load` or `passerby.train`. Threads may share it."""
@@ -39,6 +56,9 @@ class Detector:
     stages: tuple[Stage, ...]
     calibration: Calibration = field(default_factory=Calibration)
     card: Card = field(default_factory=Card)
+    site: Site | None = None
+    """The camera that it is adapted to, if any."""
+    fixtures: Fixtures = field(default_factory=Fixtures)
 
     def detect(
         self,
@@ -56,8 +76,37 @@ class Detector:
         """
         check_threshold(threshold)
         pyramid = Pyramid(as_rgb(image, bgr=bgr))
-        people = self.search(pyramid, *self.height_range(pyramid.shape, min_height, max_height))
+        low, high = self.height_range(pyramid.shape, min_height, max_height)
+        people = self.for_shape(pyramid.shape).search(pyramid, low, high)
         return people[people.confidence >= threshold]
+
+    def for_shape(self, shape: tuple[int, int]) -> Detector:
+        """What searches frames of this (height, width): itself, unless it is adapted to another size."""
+        if self.site is None or self.site.size == shape[::-1]:
+            return self
+        _warn_of_size(self.site.size, shape[::-1])
+        return self.unadapted
+
+    @cached_property
+    def unadapted(self) -> Detector:
+        """The model that this one was adapted from."""
+        stages = tuple(replace(stage, tuning=None) for stage in self.stages)
+        return replace(self, stages=stages, site=None, fixtures=Fixtures())
+
+    def explain(
+        self,
+        image: Array | Image | str | Path,
+        box: Sequence[float] | Array,
+        min_height: float | None = None,
+        max_height: float | None = None,
+        threshold: float = 0.5,
+        *,
+        bgr: bool = False,
+    ) -> Explanation:
+        """Why `detect`, with the same settings, finds a person at x1, y1, x2, y2, or why it does not."""
+        from passerby.detection.explanation import explain
+
+        return explain(self, as_rgb(image, bgr=bgr), [box], min_height, max_height, threshold)[0]
 
     def height_range(
         self, shape: tuple[int, int], min_height: float | None = None, max_height: float | None = None
@@ -93,7 +142,15 @@ class Detector:
         for stage in self.stages[1:]:
             if len(found.scores):
                 found = stage.rescore(pyramid, found, levels.windows)
-        return found
+        if len(self.fixtures):
+            free = ~self.fixtures.cover(pyramid, found.boxes)
+            found = Candidates(found.boxes[free], found.scores[free])
+        return Candidates(found.boxes, found.scores + self.height_scores(found.boxes)) if self.site else found
+
+    def height_scores(self, boxes: Boxes) -> Floats:
+        """What an adapted model adds to each box's score for its height at its place: 0 or less."""
+        perspective = self.site and self.site.perspective
+        return perspective.log_odds(boxes) / self.calibration.slope if perspective else np.zeros(len(boxes))
 
     def levels(self, shape: tuple[int, int], low: float, high: float) -> Levels:
         """The windows that a search of an image of (height, width) has."""
@@ -109,7 +166,9 @@ class Detector:
     @cached_property
     def grid(self) -> Grid:
         first, scan = self.stages[0].descriptor, self.recipe.scan
-        return Grid(first.window, first.feature.cell, first.margin, scan.stride, scan.scale_step)
+        grid = Grid(first.window, first.feature.cell, first.margin, scan.stride, scan.scale_step)
+        site = self.site
+        return replace(grid, scale_step=site.scale_step, perspective=site.perspective) if site else grid
 
     def __repr__(self) -> str:
         return f"<Detector: {self.recipe.description or 'no description'}>"
