@@ -9,9 +9,10 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from passerby.arrays import Array, Floats
+from passerby.attribution import Attribution, difference, walk
 from passerby.parts import Part
 from passerby.stored import Stored
-from passerby.windows import View
+from passerby.windows import View, Windows
 
 
 class Scorer(ABC):
@@ -24,6 +25,21 @@ class Scorer(ABC):
     @abstractmethod
     def arrays(self) -> dict[str, Array]:
         """All that was learned, for `Classifier.restore`."""
+
+    def attribute(self, vector: Array, baseline: Array) -> Attribution:
+        """One vector's score as a constant and a contribution from each dimension.
+
+        `baseline` is the vector of a blank window. This default needs only `score`, and calls it twice for
+        each dimension; a scorer that knows its own form overrides it.
+        """
+        return walk(lambda vectors: self.score(Windows.of(vectors)), vector, baseline)
+
+    def leanings(self, baseline: Array) -> Floats:
+        """For each dimension, how much a larger value speaks for a person, in no particular window."""
+        raised = baseline.clip(max=254) + 1 if baseline.dtype == np.uint8 else baseline + np.float32(1 / 255)
+        return np.asarray(
+            self.attribute(raised, baseline).contributions / difference(raised, baseline).clip(1e-9)
+        )
 
 
 class Negatives(Protocol):

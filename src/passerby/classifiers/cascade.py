@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from passerby.arrays import Array, Floats, Integers
+from passerby.attribution import Attribution
 from passerby.classifiers.adaboost import Round, as_forest, boost, discrete, random_share
 from passerby.classifiers.base import Classifier, Lesson, Scorer
 from passerby.classifiers.forest import NO_CUT, Forest
@@ -34,6 +35,31 @@ class Stages(Scorer):
             total[alive] += margins / len(self.forests)
             alive = alive[margins >= 0]
         return total
+
+    def attribute(self, vector: Array, baseline: Array) -> Attribution:
+        """The margins of the stages that the window reaches.
+
+        A bare yes or no starts from one half. The splits that spoke for a yes share the other half, and
+        those of the failed stage that spoke against share its loss.
+        """
+        count, credits, constant, dropped = len(self.forests), np.zeros(len(vector)), 0.0, None
+        for number, forest in enumerate(self.forests, 1):
+            # A discrete tree's inner nodes vote in full for a bare majority, which says little.
+            own = forest.measured_from(baseline).attribute(vector, baseline)
+            credits += own.contributions / count
+            constant += (own.constant - float(forest.cuts[-1])) / count
+            if own.dropped:
+                dropped = f"step {number} of {count} of the cascade"
+                break
+        if self.graded:
+            return Attribution(credits, constant, dropped)
+        half, deciding = (-0.5, own.contributions.clip(max=0)) if dropped else (0.5, credits.clip(min=0))
+        if not deciding.any():
+            return Attribution(deciding, 0.5 + half)
+        return Attribution(half * deciding / deciding.sum(), 0.5)
+
+    def leanings(self, baseline: Array) -> Floats:
+        return np.asarray(np.mean([forest.leanings(baseline) for forest in self.forests], axis=0))
 
     def arrays(self) -> dict[str, Array]:
         arrays = {k: v for i, forest in enumerate(self.forests) for k, v in under(i, forest.arrays()).items()}

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from passerby.arrays import Array, Floats
+from passerby.attribution import Attribution
 from passerby.classifiers.base import Scorer
 from passerby.jit import aligned, kernel
 from passerby.stored import Stored
@@ -62,6 +63,46 @@ class Forest(Scorer):
 
     def score(self, windows: View) -> Floats:
         return windows.map_in_place(self._score)
+
+    def attribute(self, vector: Array, baseline: Array) -> Attribution:
+        """Each split on a tree's path is credited with the change in vote that it makes ."""
+        larger, (trees, splits) = self._larger(vector), self.dimensions.shape
+        rows, path = np.arange(trees), np.zeros((splits.bit_length() + 1, trees), int)
+        for level, nodes in enumerate(path[:-1], 1):
+            path[level] = 2 * nodes + 1 + larger[rows, nodes]
+        # Summed in float32 and in order, as the kernels do, so that both stop at the same tree.
+        fallen = np.flatnonzero(np.cumsum(self.votes[rows, path[-1]]) < self.cuts)
+        count = fallen[0] + 1 if len(fallen) else trees
+        rows, path = rows[:count], path[:, :count]
+        votes = self.votes[rows, path].astype(np.float64)
+        credits = np.bincount(
+            self.dimensions[rows, path[:-1]].ravel(), np.diff(votes, axis=0).ravel(), len(vector)
+        )
+        return Attribution(
+            credits.astype(np.float64), votes[0].sum(), f"tree {count} of {trees}" if len(fallen) else None
+        )
+
+    def measured_from(self, baseline: Array) -> Forest:
+        """The same scores, but each inner node votes as the leaf that the baseline would go on to."""
+        larger, votes = self._larger(baseline), self.votes.copy()
+        for node in reversed(range(larger.shape[1])):
+            votes[:, node] = np.where(larger[:, node], votes[:, 2 * node + 2], votes[:, 2 * node + 1])
+        return replace(self, votes=votes)
+
+    def leanings(self, baseline: Array) -> Floats:
+        """What each split's second child votes over its first, halved for each level below the root."""
+        levels = np.log2(np.arange(self.dimensions.shape[1]) + 1).astype(int)
+        gains = (self.votes[:, 2::2] - self.votes[:, 1::2]) / 2.0**levels
+        never_larger = self.thresholds >= (255 if baseline.dtype == np.uint8 else -NO_CUT)
+        return np.bincount(
+            self.dimensions.ravel(), np.where(never_larger, 0, gains).ravel(), len(baseline)
+        ).astype(np.float64)
+
+    def _larger(self, vector: Array) -> Array:
+        """(trees, splits): whether each split would send this vector to its second child."""
+        return np.asarray(
+            vector[self.dimensions] > (self._byte_thresholds if vector.dtype == np.uint8 else self.thresholds)
+        )
 
     def _score(self, windows: Windows) -> Floats:
         values, starts, offsets = windows.values, windows.starts, windows.offsets.take(self.dimensions)

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from passerby.arrays import Array, Floats, as_real
+from passerby.attribution import Attribution, difference
 from passerby.classifiers.base import Lesson, Mined, Scorer
 from passerby.stored import Stored
 from passerby.windows import View
@@ -23,6 +24,10 @@ class Linear(Scorer):
 
     def score(self, windows: View) -> Floats:
         return windows.dot(self.weights) + np.float32(self.bias)
+
+    def attribute(self, vector: Array, baseline: Array) -> Attribution:
+        blank = as_real(baseline).astype(np.float64) @ self.weights + self.bias
+        return Attribution(self.weights * difference(vector, baseline), float(blank))
 
     def arrays(self) -> dict[str, Array]:
         return {"weights": self.weights, "bias": np.array([self.bias], np.float32)}

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from passerby.arrays import Array, Floats, as_real
+from passerby.attribution import Attribution, difference, mean_slopes
 from passerby.classifiers.base import Lesson, Mined, Scorer
 from passerby.stored import Stored
 from passerby.windows import View
@@ -32,6 +33,19 @@ class Net(Scorer):
             return np.asarray(hidden @ self.output[:-1] + self.output[-1])
 
         return windows.map_vectors(forward)
+
+    def attribute(self, vector: Array, baseline: Array) -> Attribution:
+        start, end = (
+            as_real(np.stack([baseline, vector])).astype(np.float64) @ self.hidden_weights
+            + self.hidden_biases
+        )
+        slopes = mean_slopes(lambda inputs: np.maximum(inputs, 0), start, end) * self.output[:-1]
+        blank = np.maximum(start, 0) @ self.output[:-1] + self.output[-1]
+        return Attribution(self.hidden_weights @ slopes * difference(vector, baseline), float(blank))
+
+    def leanings(self, baseline: Array) -> Floats:
+        """The slope if each unit is active half the time."""
+        return np.asarray(self.hidden_weights @ self.output[:-1] / 2)
 
     def arrays(self) -> dict[str, Array]:
         weights = self.hidden_weights.astype(np.float16)

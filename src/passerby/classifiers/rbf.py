@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from passerby.arrays import Array, Floats, as_real
+from passerby.attribution import Attribution, mean_slopes
 from passerby.classifiers.base import Lesson, Mined, Scorer
 from passerby.stored import Stored
 from passerby.windows import View
@@ -34,6 +35,14 @@ class SupportVectors(Scorer):
             return np.asarray(np.exp(closeness) @ self.coefficients[:-1] + self.coefficients[-1])
 
         return windows.map_vectors(decide)
+
+    def attribute(self, vector: Array, baseline: Array) -> Attribution:
+        """Each exponent is a sum over the dimensions, so only the exponential needs the rescale rule."""
+        ends = as_real(np.stack([baseline, vector])).astype(np.float64) * self.scale
+        start, end = (-np.square(point - self.support) for point in ends)
+        slopes = mean_slopes(np.exp, start.sum(axis=1), end.sum(axis=1)) * self.coefficients[:-1]
+        blank = np.exp(start.sum(axis=1)) @ self.coefficients[:-1] + self.coefficients[-1]
+        return Attribution(slopes @ (end - start), float(blank))
 
     def arrays(self) -> dict[str, Array]:
         return {"scale": self.scale, "support": self.support, "coefficients": self.coefficients}

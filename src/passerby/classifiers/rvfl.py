@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from passerby.arrays import Array, Floats, as_real
+from passerby.attribution import Attribution, difference, mean_slopes
 from passerby.classifiers.base import Lesson, Mined, Scorer
 from passerby.stored import Stored
 from passerby.windows import View
@@ -37,8 +38,19 @@ class RvflNet(Scorer):
         )
         return scores + windows.dot(self.direct) if self.direct.any() else scores
 
+    def attribute(self, vector: Array, baseline: Array) -> Attribution:
+        ends = as_real(np.stack([baseline, vector])).astype(np.float64)
+        start, end = ends @ self.hidden_weights + self.hidden_biases
+        slopes = self.hidden_weights @ (mean_slopes(_sigmoid, start, end) * self.output[:-1]) + self.direct
+        blank = _sigmoid(start) @ self.output[:-1] + self.output[-1] + ends[0] @ self.direct
+        return Attribution(slopes * difference(vector, baseline), float(blank))
+
     def arrays(self) -> dict[str, Array]:
         return {name: getattr(self, name) for name in ("hidden_weights", "hidden_biases", "output", "direct")}
+
+
+def _sigmoid(inputs: Floats) -> Floats:
+    return np.asarray((1 + np.tanh(inputs / 2)) / 2)
 
 
 class Rvfl(Mined[RvflNet]):

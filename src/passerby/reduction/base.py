@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from passerby.arrays import Array, Integers
+from passerby.arrays import Array, Floats, Integers
+from passerby.attribution import difference, walk
 from passerby.parts import Part
 from passerby.stored import Stored
 from passerby.windows import View, Windows
@@ -49,6 +50,33 @@ class Reducer:
     def view(self, maps: Array, starts: Integers) -> View:
         """The reduced windows of a scan, with as little copying as the reduction allows."""
         return Windows.in_maps(maps, self.shape.layout[self.reads], starts)
+
+    def pull_back(self, weights: Floats) -> Floats:
+        """The weights on what `apply` takes that change a dot product as these do on what it gives.
+
+        This default finds them by trying `apply` on each dimension.
+        """
+        if self._only_selects:
+            return weights
+        ones = np.ones(len(self.shape.layout[self.reads]), np.float32)
+        return walk(lambda vectors: self.apply(vectors) @ weights, ones, 0 * ones).contributions
+
+    def attribute(self, contributions: Floats, vector: Array, baseline: Array) -> Floats:
+        """Contributions of the reduced dimensions, handed back to those of `vector`, with the same sum.
+
+        Each is shared among the inputs by how far they moved it from the baseline. What that leaves over
+        is spread evenly: nothing, if the reduction is linear and all that contributed have moved.
+        """
+        if self._only_selects:
+            return contributions
+        moved = difference(*self.apply(np.stack([vector, baseline])))
+        slopes = np.divide(contributions, moved, out=np.zeros(len(moved)), where=abs(moved) > 1e-6)
+        shares = self.pull_back(slopes) * difference(vector, baseline)
+        return np.asarray(shares + (contributions.sum() - shares.sum()) / len(shares))
+
+    @property
+    def _only_selects(self) -> bool:
+        return type(self).apply is Reducer.apply
 
     def arrays(self) -> dict[str, Array]:
         """All that was learned, for `Reduction.restore`."""

@@ -103,6 +103,12 @@ class BlockAxes(Reducer):
         reduced = self.axes.T @ own.reshape(len(own), len(self.axes), blocks)
         return np.hstack([before, reduced.reshape(len(own), self.axes.shape[1] * blocks), after])
 
+    def pull_back(self, weights: Floats) -> Floats:
+        dimensions, (channels, components) = self.span.dimensions, self.axes.shape
+        reduced = (dimensions.stop - dimensions.start) // channels * components
+        before, own, after = np.split(weights, [dimensions.start, dimensions.start + reduced])
+        return np.concatenate([before, np.ravel(self.axes @ own.reshape(components, -1)), after])
+
     def view(self, maps: Array, starts: Integers) -> View:
         before, own, after = np.split(as_real(maps), [self.span.channels.start, self.span.channels.stop])
         reduced = np.concatenate([before, np.tensordot(self.axes, own, (0, 0)), after])
