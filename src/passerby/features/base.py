@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import PositiveInt
 
-from passerby.arrays import Array, Integers, Planes
+from passerby.arrays import Array, Floats, Integers, Planes
 from passerby.errors import UsageError
 from passerby.parts import Part
 from passerby.windows import Windows
@@ -57,6 +57,27 @@ class Feature(Part):
     def groups(self) -> list[tuple[str, int]]:
         """The kind and the number of channels of each feature that this one is made of."""
         return [(self.kind, self.channels)]
+
+    @property
+    def families(self) -> list[str]:
+        """For each channel, the name under which explanations count it."""
+        return [self.kind] * self.channels
+
+    @property
+    def directions(self) -> Floats:
+        """For each channel, the angle of the gradient that it measures, from x towards y; or NaN."""
+        return np.full(self.channels, np.nan)
+
+    def footprints(self, layout: Integers) -> Integers:
+        """For each row of a layout, the pixels that it describes: x1, y1, x2, y2. By default, its cell.
+
+        Smoothing and normalisation let other pixels have a smaller say.
+        """
+        return self._cells(layout[:, :0:-1], 1)
+
+    def _cells(self, corners: Integers, size: Integers | int) -> Integers:
+        """The pixels of blocks that start at these columns and rows, with sides of so many cells."""
+        return np.hstack([corners, corners + size]) * self.cell
 
     def vector(self, planes: Planes) -> Array:
         """The description of a whole image as one window."""

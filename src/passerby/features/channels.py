@@ -6,7 +6,7 @@ import numpy as np
 from numpy import float32 as f32
 from numpy import int16 as i16
 
-from passerby.arrays import Array, Planes
+from passerby.arrays import Array, Floats, Planes
 from passerby.features.base import Feature
 from passerby.jit import aligned, kernel
 
@@ -39,6 +39,14 @@ class Channels(Feature):
     @property
     def channels(self) -> int:
         return CHANNELS
+
+    @property
+    def families(self) -> list[str]:
+        return ["colour"] * MAGNITUDE + ["edge strength"] + ["edge direction"] * ORIENTATIONS
+
+    @property
+    def directions(self) -> Floats:
+        return np.append(np.full(MAGNITUDE + 1, np.nan), np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS)
 
     def maps(self, planes: Planes) -> Array:
         rows, columns = self.grid_shape(planes)

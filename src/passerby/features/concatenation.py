@@ -8,7 +8,7 @@ from itertools import accumulate
 import numpy as np
 from pydantic import Field, SerializeAsAny, model_serializer
 
-from passerby.arrays import Array, Integers, Planes, as_real
+from passerby.arrays import Array, Floats, Integers, Planes, as_real
 from passerby.features.base import Crops, Feature
 
 
@@ -44,6 +44,14 @@ class Concatenation(Feature):
     def margin(self) -> int:
         return max(part.margin for part in self.parts)
 
+    @property
+    def families(self) -> list[str]:
+        return [name for p in self.parts for name in p.families for _ in range((self.cell // p.cell) ** 2)]
+
+    @property
+    def directions(self) -> Floats:
+        return np.concatenate([part.directions.repeat((self.cell // part.cell) ** 2) for part in self.parts])
+
     def layout(self, height: int, width: int) -> Integers:
         blocks = []
         for part, first in self._first_channels():
@@ -65,14 +73,19 @@ class Concatenation(Feature):
 
     def vectors(self, crops: Crops, layout: Integers) -> Array:
         """Each part computes its own dimensions, which must lie together. A part with none is skipped."""
-        blocks = []
+        blocks = [part.vectors(crops, own) for part, own in self._unfolded(layout) if len(own)]
+        return np.hstack(self._of_one_type(blocks))
+
+    def footprints(self, layout: Integers) -> Integers:
+        return np.concatenate([part.footprints(own) for part, own in self._unfolded(layout)])
+
+    def _unfolded(self, layout: Integers) -> Iterator[tuple[Feature, Integers]]:
+        """Each part, and its rows of a layout in its own channels and cells."""
         for part, first in self._first_channels():
             ratio = self.cell // part.cell
             own = layout[(layout[:, 0] >= first) & (layout[:, 0] < first + part.channels * ratio**2)]
             channel, down, across = np.unravel_index(own[:, 0] - first, (part.channels, ratio, ratio))
-            unfolded = np.column_stack([channel, own[:, 1] * ratio + down, own[:, 2] * ratio + across])
-            blocks += [part.vectors(crops, unfolded)] if len(own) else []
-        return np.hstack(self._of_one_type(blocks))
+            yield part, np.column_stack([channel, own[:, 1] * ratio + down, own[:, 2] * ratio + across])
 
     def _first_channels(self) -> Iterator[tuple[Feature, int]]:
         return zip(self.parts, accumulate((count for _, count in self.groups), initial=0), strict=False)

@@ -59,6 +59,10 @@ class Haar(Feature):
             blocks.append(grid_layout(1, max(rows, 0), max(columns, 0)) + np.array([channel, 0, 0]))
         return np.concatenate(blocks)
 
+    def footprints(self, layout: Integers) -> Integers:
+        shapes = _channel_tables(self.sizes, self.cell)[1][layout[:, 0]]
+        return self._cells(layout[:, :0:-1], shapes[:, :2] * shapes[:, 2:])
+
     def maps(self, planes: Planes) -> Array:
         rows, columns = self.grid_shape(planes)
         integrals = self._integrals(planes)

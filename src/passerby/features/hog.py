@@ -6,7 +6,7 @@ import numpy as np
 from numpy import float32 as f32
 from pydantic import Field
 
-from passerby.arrays import Array, Integers, Planes
+from passerby.arrays import Array, Floats, Integers, Planes
 from passerby.features.base import Crops, Feature, grid_layout
 from passerby.jit import aligned, kernel, summing_kernel
 
@@ -43,6 +43,14 @@ class Hog(Feature):
 
     def layout(self, height: int, width: int) -> Integers:
         return grid_layout(self.channels, height // self.cell - 1, width // self.cell - 1)
+
+    @property
+    def directions(self) -> Floats:
+        return np.tile((np.arange(self.bins) + 0.5) * np.pi / self.bins, 4)
+
+    def footprints(self, layout: Integers) -> Integers:
+        """A value's own cell of its block."""
+        return self._cells(layout[:, :0:-1] + np.column_stack(np.divmod(layout[:, 0] // self.bins, 2)), 1)
 
     def shares(self) -> Array:
         """(2, 2 * cell): along one axis, the share that each pixel of a block gives to each of its cells."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy import float32 as f32
 from pydantic import PositiveInt
 
-from passerby.arrays import Array, Integers, Planes
+from passerby.arrays import Array, Floats, Integers, Planes
 from passerby.features.base import Crops, Feature
 from passerby.features.grey import brightness
 from passerby.jit import kernel
@@ -46,6 +46,11 @@ class _OnGrid(Feature):
             -1, 3
         )
 
+    def footprints(self, layout: Integers) -> Integers:
+        """A value's own cell of its descriptor."""
+        down, across = np.divmod(layout[:, 0] // self.sums, SIDE)
+        return self._cells(layout[:, :0:-1] + np.column_stack([across, down]), 1)
+
     def maps(self, planes: Planes) -> Array:
         rows, columns = self.grid_shape(planes)
         corners = np.indices((rows, columns)).reshape(2, -1).T
@@ -83,6 +88,10 @@ class Sift(_OnGrid):
     @property
     def margin(self) -> int:
         return self.cell // 2 + 1
+
+    @property
+    def directions(self) -> Floats:
+        return np.tile(np.arange(self.sums) * -2 * np.pi / self.sums, SIDE**2)  # its y points up
 
     def cell_sums(self, grey: Array) -> Array:
         dx, dy = grey[1:-1, 2:].astype(f32) - grey[1:-1, :-2], grey[:-2, 1:-1].astype(f32) - grey[2:, 1:-1]

@@ -61,6 +61,9 @@ class Lbp(Feature):
         rows, columns = height // self.cell, width // self.cell
         return np.asarray(grid_layout(self.channels, rows // 2, columns // 2) * [1, 2, 2])
 
+    def footprints(self, layout: Integers) -> Integers:
+        return self._cells(layout[:, :0:-1], 2)
+
     def maps(self, planes: Planes) -> Array:
         rows, columns = self.grid_shape(planes)
         out = aligned((self.channels, rows, columns), f32)

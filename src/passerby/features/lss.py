@@ -61,6 +61,13 @@ class Lss(Feature):
         rows, columns = max(height // self.cell - 2, 0), max(width // self.cell - 2, 0)
         return np.asarray(grid_layout(self.channels, rows, columns) + np.array([0, 1, 1]))
 
+    def footprints(self, layout: Integers) -> Integers:
+        """Around the cell's own patch and all those that the bin compares it with."""
+        bins = log_polar_bins(self.radius, self.rings, self.angles)
+        reach = np.array([[*b.min(axis=0, initial=0)[::-1], *b.max(axis=0, initial=0)[::-1]] for b in bins])
+        corners = layout[:, :0:-1] * self.cell + self.cell // 2 - PATCH // 2
+        return np.asarray(np.hstack([corners, corners + PATCH]) + reach[layout[:, 0]])
+
     def maps(self, planes: Planes) -> Array:
         """Pixels are sorted by their place within a cell, so that one instruction serves many cells."""
         (rows, columns), cell = self.grid_shape(planes), self.cell
