@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from passerby.boxes import Detections
     from passerby.detection.detector import Detector
     from passerby.detection.model_file import load, save
+    from passerby.training.adapting.adapter import adapt
     from passerby.training.trainer import train
     from passerby.video.camera import VideoDetector
 
@@ -23,6 +24,7 @@ __all__ = [
     "PasserbyError",
     "UsageError",
     "VideoDetector",
+    "adapt",
     "load",
     "save",
     "train",
@@ -33,6 +35,7 @@ _HOMES = {
     "Detections": "passerby.boxes",
     "Detector": "passerby.detection.detector",
     "VideoDetector": "passerby.video.camera",
+    "adapt": "passerby.training.adapting.adapter",
     "load": "passerby.detection.model_file",
     "save": "passerby.detection.model_file",
     "train": "passerby.training.trainer",

@@ -13,7 +13,7 @@ from passerby.errors import InputError
 from passerby.labels.results import Result
 from passerby.media.drawing import draw
 from passerby.media.sources import LoadFrame, Source
-from passerby.media.video import UNTIMED_RATE, Frame
+from passerby.media.video import Frame, thinned
 from passerby.media.writing import OutputError, write_image
 from passerby.threads import ordered_map, read_ahead
 
@@ -101,10 +101,10 @@ def _scan_in_turn(
     camera = VideoDetector(detector, *heights, settings.threshold, settings.motion, settings.track)
 
     def find(frame: Frame) -> Detections:
-        return camera.update(frame.pixels, _seconds(frame))
+        return camera.update(frame.pixels, frame.seconds)
 
     with closing(_tasks(source)) as tasks:
-        frames = _thinned(map(_loaded, tasks), settings.fps)
+        frames = thinned(map(_loaded, tasks), settings.fps)
         with closing(read_ahead(frames, 1 if source.is_live else settings.threads)) as ready:
             for frame in ready:
                 yield (outcome := _outcome(detector, source, frame, find, drawing, settings))
@@ -125,21 +125,6 @@ def _loaded(task: _Task) -> Frame | InputError:
         return task[1] if isinstance(task[1], InputError) else task[1]()
     except InputError as error:
         return error
-
-
-def _seconds(frame: Frame) -> float:
-    return frame.index / UNTIMED_RATE if frame.time is None else frame.time
-
-
-def _thinned(frames: Iterator[Frame | InputError], fps: float | None) -> Iterator[Frame | InputError]:
-    """The first frame of each 1 / fps seconds."""
-    last = -1
-    for frame in frames:
-        if fps is None or isinstance(frame, InputError):
-            yield frame
-        elif (slot := int(_seconds(frame) * fps + 1e-3)) > last:
-            last = slot
-            yield frame
 
 
 def _outcome(

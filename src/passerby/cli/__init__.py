@@ -11,7 +11,7 @@ from typing import Annotated, NoReturn, TextIO, cast
 
 import typer
 
-from passerby.cli import count, demo, detect, evaluate, explain, models, train
+from passerby.cli import adapt, count, demo, detect, evaluate, explain, models, train
 from passerby.cli.console import say
 from passerby.errors import PasserbyError, UsageError
 from passerby.media.addresses import Censor
@@ -31,6 +31,7 @@ for command in (
     train.train,
     evaluate.evaluate,
     explain.explain,
+    adapt.adapt,
     models.models,
 ):
     app.command()(command)

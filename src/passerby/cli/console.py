@@ -1,6 +1,9 @@
 """Messages and progress. Both go to standard error, which leaves standard output to results."""
 
 import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -35,3 +38,21 @@ def progress(hidden: bool = False) -> "Progress":
         redirect_stdout=False,
         disable=hidden or not console.is_terminal,
     )
+
+
+@contextmanager
+def steps() -> Iterator[Callable[[str, int, int], None]]:
+    """A `report` for long work: a line as each step starts, and a bar for how much of it is done."""
+    started = time.monotonic()
+    with progress() as bar:
+        task, current = bar.add_task(""), ""
+
+        def report(step: str, done: int, total: int) -> None:
+            nonlocal current
+            if step != current:
+                current = step
+                bar.reset(task, description=step)
+                say(f"{time.monotonic() - started:5.0f} s  {step}")
+            bar.update(task, completed=done, total=total)
+
+        yield report

@@ -27,6 +27,8 @@ def models(
         for data in card.data:
             print(f"  data      {data.name}: {counted(data.images, 'image')}, {data.people:,} people")
         print(f"  seed      {card.seed}")
-        print(f"  held out  {card.held_out or 'nobody'}")
+        print(f"  held out  {card.held_out or 'nobody'}{', before adapting' if detector.site else ''}")
+        if detector.site:
+            print(f"  adapted   {detector.site}")
         if recipe:
             print(detector.recipe.model_dump_json(indent=2))

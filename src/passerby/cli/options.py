@@ -1,11 +1,14 @@
 """Options that several commands share. Typer takes each default from the command's own signature."""
 
 import math
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from passerby.errors import UsageError
+
+MODEL_SUFFIX = ".safetensors"
 
 
 def check_heights(low: float | None, high: float | None) -> None:
@@ -32,6 +35,18 @@ def _confidence(value: float) -> float:
     return value
 
 
+def _model_path(path: Path) -> Path:
+    if path.suffix.lower() != MODEL_SUFFIX:  # which also keeps a slip from replacing a photo or a label file
+        raise UsageError(f"{path}: --out must end in {MODEL_SUFFIX}.")
+    return path
+
+
+ModelOut = Annotated[
+    Path,
+    typer.Option(
+        "--out", metavar="FILE", callback=_model_path, help=f"The model to write, ending in {MODEL_SUFFIX}."
+    ),
+]
 Model = Annotated[
     str, typer.Option("--model", metavar="NAME|FILE", help="A bundled model's name, or a model file.")
 ]

@@ -6,16 +6,13 @@ from typing import Annotated
 
 import typer
 
-from passerby.cli.console import counted, progress, say
-from passerby.cli.options import Threads
-from passerby.errors import UsageError
-
-SUFFIX = ".safetensors"
+from passerby.cli.console import counted, say, steps
+from passerby.cli.options import ModelOut, Threads
 
 
 def train(
     data: Annotated[list[Path], typer.Argument(metavar="DATA...", help="Folders of labelled images.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help=f"The model to write, ending in {SUFFIX}.")],
+    out: ModelOut,
     recipe: Annotated[
         str, typer.Option(metavar="NAME|FILE", help="A bundled recipe's name, or a TOML file.")
     ] = "default",
@@ -30,10 +27,8 @@ def train(
     from passerby.labels import load_dataset
     from passerby.training.trainer import train as train_detector
 
-    if out.suffix.lower() != SUFFIX:  # which also keeps a slip from replacing a photo or a label file
-        raise UsageError(f"{out}: --out must end in {SUFFIX}.")
     check_outputs([out], [])
-    steps = read_recipe(recipe)
+    parts = read_recipe(recipe)
     datasets = [load_dataset(path, person_class or ()) for path in data]
     for dataset in datasets:
         people = counted(sum(len(sample.people) for sample in dataset.samples), "person", "people")
@@ -42,18 +37,8 @@ def train(
             say(f"  {note}")
 
     started = time.monotonic()
-    with progress() as bar:
-        task, current = bar.add_task(""), ""
-
-        def report(step: str, done: int, total: int) -> None:
-            nonlocal current
-            if step != current:
-                current = step
-                bar.reset(task, description=step)
-                say(f"{time.monotonic() - started:5.0f} s  {step}")
-            bar.update(task, completed=done, total=total)
-
-        detector = train_detector(datasets, steps, seed=seed, threads=threads, report=report)
+    with steps() as report:
+        detector = train_detector(datasets, parts, seed=seed, threads=threads, report=report)
     out.parent.mkdir(parents=True, exist_ok=True)
     save(detector, out)
     say(f"Wrote {out} after {time.monotonic() - started:.0f} s.")

@@ -15,6 +15,7 @@ from PIL.Image import Image
 
 from passerby.arrays import Array, Boxes, Floats, Integers
 from passerby.boxes import PERSON_ASPECT, Detections
+from passerby.classifiers.linear import Linear
 from passerby.detection.calibration import Calibration
 from passerby.detection.card import Card
 from passerby.detection.fixtures import Fixtures
@@ -42,7 +43,7 @@ def check_threshold(threshold: float) -> None:
 @lru_cache(maxsize=64)
 def _warn_of_size(own: tuple[int, int], other: tuple[int, int]) -> None:
     logging.getLogger("passerby").warning(
-        "The model is adapted to a camera of %dx%d pixels. On %dx%d it runs as the model it was adapted from.",
+        "The model is adapted to a camera of %dx%d pixels. On %dx%d it runs unadapted.",
         *own,
         *other,
     )
@@ -90,8 +91,22 @@ class Detector:
     @cached_property
     def unadapted(self) -> Detector:
         """The model that this one was adapted from."""
-        stages = tuple(replace(stage, tuning=None) for stage in self.stages)
+        pairs = zip(self.stages, self.recipe.stages, strict=False)
+        stages = tuple(
+            replace(stage, recipe=recipe, tuning=None, perspective=None) for stage, recipe in pairs
+        )
         return replace(self, stages=stages, site=None, fixtures=Fixtures())
+
+    def adapted(self, site: Site, tuning: Linear | None = None, fixtures: Fixtures | None = None) -> Detector:
+        """The unadapted model with what was learned about one camera."""
+        stages = list(self.unadapted.stages)
+        stages[0] = replace(stages[0], perspective=site.perspective)
+        stages[-1] = replace(stages[-1], tuning=tuning)
+        if site.thin and len(stages) > 1:
+            stages[-2] = replace(stages[-2], recipe=stages[-2].recipe.model_copy(update={"thin": site.thin}))
+        fixtures = fixtures or Fixtures()
+        site = site.model_copy(update={"tuned": tuning is not None, "fixtures": len(fixtures)})
+        return replace(self, stages=tuple(stages), site=site, fixtures=fixtures)
 
     def explain(
         self,
@@ -148,8 +163,8 @@ class Detector:
         return Candidates(found.boxes, found.scores + self.height_scores(found.boxes)) if self.site else found
 
     def height_scores(self, boxes: Boxes) -> Floats:
-        """What an adapted model adds to each box's score for its height at its place: 0 or less."""
-        perspective = self.site and self.site.perspective
+        """What an adapted model adds to each box's score for its height at its place."""
+        perspective = self.site.perspective if self.site else None
         return perspective.log_odds(boxes) / self.calibration.slope if perspective else np.zeros(len(boxes))
 
     def levels(self, shape: tuple[int, int], low: float, high: float) -> Levels:

@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 import numpy as np
 
 from passerby.arrays import Array, Floats, Integers
+from passerby.detection.perspective import Perspective
 from passerby.detection.window import Window
 from passerby.jit import kernel
 
@@ -24,7 +26,9 @@ class Grid:
     margin: int
     stride: int
     scale_step: float
+    perspective: Perspective | None = None
 
+    @lru_cache(maxsize=8)  # noqa: B019 - a grid is a few numbers
     def levels(self, shape: tuple[int, int], low: float, high: float) -> "Levels":
         """The scales for people from `low` to the step nearest `high`, with windows centred on the image."""
         count = math.floor(math.log(high / low, self.scale_step) + 0.5) + 1 if high >= low else 0
@@ -51,9 +55,25 @@ class Levels:
     def windows(self) -> int:
         return int(self.counts.prod(axis=1).sum())
 
+    @cached_property
+    def _bounds(self) -> Integers:
+        """(levels, 2, 2): the corners of the block of each level that people of its height can be in."""
+        bounds = np.stack([np.zeros_like(self.counts), self.counts], axis=1)
+        if perspective := self.grid.perspective:
+            for level, step in enumerate(self.steps):
+                x, y = (
+                    self.origins[level, i] + np.arange(self.counts[level, i]) * self.grid.stride
+                    for i in (0, 1)
+                )
+                person = self.grid.window.person_height
+                admitted = np.argwhere(
+                    perspective.admits(x[:, None] * step, (y + person / 2) * step, person * step)
+                )
+                bounds[level] = [admitted.min(axis=0), admitted.max(axis=0) + 1] if len(admitted) else 0
+        return bounds
+
     def whole(self) -> Integers:
-        blocks = np.column_stack([np.arange(len(self.steps)), np.zeros_like(self.counts), self.counts])
-        return blocks[self.counts.all(axis=1)]
+        return _not_empty(np.column_stack([np.arange(len(self.steps)), self._bounds.reshape(-1, 4)]))
 
     def covering(self, regions: Regions) -> Integers:
         """Blocks that hold the windows nearest to all of the regions, and no window twice."""
@@ -64,11 +84,9 @@ class Levels:
         corners = (
             regions[row, :4].reshape(-1, 2, 2) / self.steps[level, None, None] - self.origins[level, None]
         )
-        nearest = np.clip(
-            np.rint(corners / self.grid.stride) + np.array([[0], [1]]), 0, self.counts[level, None]
-        )
-        blocks = np.column_stack([level, nearest.reshape(-1, 4)]).astype(np.int64)
-        blocks = blocks[(blocks[:, 3:] > blocks[:, 1:3]).all(axis=1)]
+        nearest = np.rint(corners / self.grid.stride) + np.array([[0], [1]])
+        nearest = nearest.clip(self._bounds[level, :1], self._bounds[level, 1:])
+        blocks = _not_empty(np.column_stack([level, nearest.reshape(-1, 4)]).astype(np.int64))
         return blocks[: _merge(blocks, *self._rim)]
 
     def cost(self, blocks: Integers) -> float:
@@ -79,6 +97,10 @@ class Levels:
     def _rim(self) -> Floats:
         """What a patch needs beyond its windows' corners, in strides."""
         return (self.grid.window.size + 2 * self.grid.margin) / self.grid.stride - 1
+
+
+def _not_empty(blocks: Integers) -> Integers:
+    return np.asarray(blocks[(blocks[:, 3:] > blocks[:, 1:3]).all(axis=1)])
 
 
 @kernel

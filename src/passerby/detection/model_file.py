@@ -9,11 +9,14 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from passerby.classifiers.linear import Linear
 from passerby.detection.bundled import MODELS
 from passerby.detection.calibration import Calibration
 from passerby.detection.card import Card
 from passerby.detection.detector import Detector
+from passerby.detection.fixtures import Fixtures
 from passerby.detection.recipe import parse_recipe
+from passerby.detection.site import Site
 from passerby.detection.stage import Stage
 from passerby.errors import InputError
 from passerby.stored import Stored, checksum, under
@@ -51,9 +54,18 @@ def _restore(path: Path, text: str, stored: Stored) -> Detector:
         raise InputError(f"{path}: its recipe cannot be used here: {error}") from None
     stages = tuple(Stage.restore(stage, stored.under(i)) for i, stage in enumerate(recipe.stages))
     calibration = Calibration(*stored.get("calibration", np.float64, 2).tolist())
+    detector = Detector(recipe, stages, calibration, Card.model_validate(header["card"]))
+    if "site" in header:
+        detector = _adapted(detector, Site.model_validate(header["site"]), stored)
     if checksum(stored.arrays) != header["checksum"]:
         raise ValueError("its arrays do not match their checksum")
-    return Detector(recipe, stages, calibration, Card.model_validate(header["card"]))
+    return detector
+
+
+def _adapted(base: Detector, site: Site, stored: Stored) -> Detector:
+    own, size = stored.under(len(base.stages) - 1).under("tuning"), base.stages[-1].descriptor.reducer.size
+    tuning = Linear.restore(own, size) if site.tuned else None
+    return base.adapted(site, tuning, Fixtures.restore(stored.under("fixtures"), site.fixtures))
 
 
 def save(detector: Detector, path: str | Path) -> None:
@@ -61,12 +73,15 @@ def save(detector: Detector, path: str | Path) -> None:
     arrays = {"calibration": np.array([detector.calibration.slope, detector.calibration.midpoint])}
     for i, stage in enumerate(detector.stages):
         arrays |= {name: np.ascontiguousarray(array) for name, array in under(i, stage.arrays()).items()}
+    arrays |= under("fixtures", detector.fixtures.arrays())
     header = {
         "format": FORMAT_VERSION,
         "recipe": detector.recipe.model_dump(mode="json"),
         "card": detector.card.model_dump(mode="json"),
         "checksum": checksum(arrays),
     }
+    if detector.site:
+        header["site"] = detector.site.model_dump(mode="json")
     content = safetensors.numpy.save(arrays, {HEADER_KEY: json.dumps(header, sort_keys=True)})
     draft = Path(path).with_name(f".{secrets.token_hex(8)}.part")
     try:

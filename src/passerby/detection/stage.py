@@ -12,8 +12,10 @@ import numpy as np
 from passerby.arrays import Array, Boxes, Floats, Integers
 from passerby.boxes import as_boxes
 from passerby.classifiers import Scorer
+from passerby.classifiers.linear import Linear
 from passerby.classifiers.regressor import Refiner
 from passerby.detection.descriptor import Descriptor
+from passerby.detection.perspective import Perspective
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.recipe import StageRecipe
 from passerby.detection.sheets import Sheet
@@ -36,6 +38,10 @@ class Stage:
     descriptor: Descriptor
     scorers: tuple[Scorer, ...]
     refiner: Refiner | None = None
+    tuning: Linear | None = None
+    """Added to the survivors' scores, in a model that is adapted to one camera."""
+    perspective: Perspective | None = None
+    """Pulls the survivors' boxes towards the usual height, likewise."""
 
     @classmethod
     def restore(cls, recipe: StageRecipe, stored: Stored) -> Stage:
@@ -54,7 +60,9 @@ class Stage:
         arrays = under("reduction", self.descriptor.reducer.arrays())
         for i, scorer in enumerate(self.scorers):
             arrays |= under(i, scorer.arrays())
-        return arrays | under("regressor", self.refiner.arrays() if self.refiner else {})
+        for name, part in (("regressor", self.refiner), ("tuning", self.tuning)):
+            arrays |= under(name, part.arrays() if part else {})
+        return arrays
 
     def score(self, windows: View) -> Floats:
         """The weighted sum of the classifiers' scores."""
@@ -71,7 +79,7 @@ class Stage:
             own = self.score(windows)
             kept = self._survivors(own, scanned)
             boxes.append(self._refined(sheet.boxes(starts[kept]), windows, kept))
-            scores.append(own[kept])
+            scores.append(self._tuned(own[kept], windows, kept))
         return self._pass_on(boxes, scores, scanned)
 
     def rescore(self, pyramid: Pyramid, candidates: Candidates, scanned: int) -> Candidates:
@@ -82,12 +90,18 @@ class Stage:
             total = candidates.scores[done : done + len(windows)] + self.score(windows)
             kept = self._survivors(total, scanned)
             boxes.append(self._refined(candidates.boxes[done + kept], windows, kept))
-            scores.append(total[kept])
+            scores.append(self._tuned(total[kept], windows, kept))
             done += len(windows)
         return self._pass_on(boxes, scores, scanned)
 
     def _refined(self, boxes: Boxes, windows: View, rows: Integers) -> Boxes:
-        return self.refiner.refine(boxes, windows.take(rows)) if self.refiner else boxes
+        boxes = self.refiner.refine(boxes, windows.take(rows)) if self.refiner else boxes
+        return self.perspective.settled(boxes) if self.perspective else boxes
+
+    def _tuned(self, scores: Floats, windows: View, rows: Integers) -> Floats:
+        if not self.tuning or not len(rows):
+            return scores
+        return scores + self.tuning.score(Windows.of(windows.take(rows)))
 
     def _pass_on(self, boxes: Sequence[Boxes], scores: Sequence[Floats], scanned: int) -> Candidates:
         every = np.concatenate(scores)

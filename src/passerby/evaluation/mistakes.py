@@ -5,22 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
-from PIL.PngImagePlugin import PngInfo
 
 from passerby.arrays import Array, Pixels
 from passerby.boxes import Detections, heights
 from passerby.evaluation.matching import Protocol, match
 from passerby.labels.dataset import Sample, read_pixels
+from passerby.media.contact_sheet import COLUMNS, RED, YELLOW, save_sheet, section, tile
 
-SIGNATURE = "passerby contact sheet"
-COLUMNS, ROWS = 12, 2
-TILE = 104, 176
-CAPTION, HEADING = 28, 26
+ROWS = 2
 FRAMES_APART = 15
 """Of a video's mistakes that are nearer in time than this, only the worst is shown."""
-
-MISSED, FALSE, FOUND = "#ffd400", "#ff3b30", "#00d2ff"
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,12 +54,9 @@ def save_contact_sheet(
     sections = []
     for name, detections in found.items():
         misses, alarms = worst_mistakes(samples, detections, threshold, protocol)
-        sections.append(_section(f"{name}: {len(misses):,} missed (yellow; blue is found)", misses, MISSED))
-        sections.append(_section(f"{name}: {len(alarms):,} false (red)", alarms, FALSE))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    text = PngInfo()
-    text.add_text("Software", SIGNATURE)
-    Image.fromarray(np.vstack(sections)).save(path, pnginfo=text)
+        sections.append(_section(f"{name}: {len(misses):,} missed (yellow; blue is found)", misses, YELLOW))
+        sections.append(_section(f"{name}: {len(alarms):,} false (red)", alarms, RED))
+    save_sheet(path, sections)
 
 
 def _varied(mistakes: Sequence[Mistake]) -> list[Mistake]:
@@ -81,29 +72,12 @@ def _varied(mistakes: Sequence[Mistake]) -> list[Mistake]:
 
 
 def _section(title: str, mistakes: Sequence[Mistake], colour: str) -> Pixels:
-    shown, pitch = _varied(mistakes), TILE[1] + CAPTION
-    sheet = Image.new("RGB", (COLUMNS * TILE[0], HEADING + -(-len(shown) // COLUMNS) * pitch), "white")
-    canvas, small = ImageDraw.Draw(sheet), ImageFont.load_default(11)
-    canvas.text((4, 4), title, "black", ImageFont.load_default(16))
+    shown, tiles = _varied(mistakes), {}
     places = sorted(range(len(shown)), key=lambda i: (shown[i].sample.path, shown[i].sample.frame))
     for place, pixels in zip(places, read_pixels([shown[i].sample for i in places]), strict=True):
-        mistake, x, y = shown[place], place % COLUMNS * TILE[0], HEADING + place // COLUMNS * pitch
-        sheet.paste(_tile(pixels, mistake, colour), (x, y))
-        where = f"frame {mistake.sample.frame}" if mistake.sample.sequence else mistake.sample.path.stem[-15:]
-        canvas.text((x + 2, y + TILE[1]), f"{where}\n{mistake.confidence:.2f}", "black", small, spacing=1)
-    return np.asarray(sheet)
-
-
-def _tile(pixels: Pixels, mistake: Mistake, colour: str) -> Image.Image:
-    size, box = np.array(TILE) - [2, 0], mistake.box
-    step = max((box[2:] - box[:2]) * 1.4 / size)
-    corner = (box[:2] + box[2:] - size * step) / 2
-    extent = (*corner, *(corner + size * step))
-    tile = Image.fromarray(pixels).transform(
-        tuple(size), Image.Transform.EXTENT, extent, Image.Resampling.BILINEAR
-    )
-    for each, outline in (*((other, FOUND) for other in mistake.found.xyxy), (box, colour)):
-        ImageDraw.Draw(tile).rectangle(
-            ((each - np.tile(corner, 2)) / step).tolist(), outline=outline, width=2
+        mistake = shown[place]
+        where = f"frame {mistake.sample.frame}" if mistake.sample.sequence else mistake.sample.path.stem
+        tiles[place] = tile(
+            pixels, mistake.box, colour, [where, f"{mistake.confidence:.2f}"], mistake.found.xyxy
         )
-    return tile
+    return section(title, [tiles[place] for place in sorted(tiles)])

@@ -7,9 +7,9 @@ import numpy as np
 
 from passerby.errors import UsageError
 from passerby.evaluation.metrics import LAMR_FPPI, Curve
-from passerby.evaluation.mistakes import SIGNATURE
 from passerby.labels.folder import is_image
 from passerby.labels.text import read_text
+from passerby.media.contact_sheet import SIGNATURE
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 

@@ -6,10 +6,13 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from passerby.arrays import Boxes
+from passerby.boxes import as_boxes
 from passerby.errors import InputError
+from passerby.labels.classes import person_classes
 from passerby.labels.dataset import Sample
 from passerby.labels.draft import Draft, Entry, Label
-from passerby.labels.folder import is_image
+from passerby.labels.folder import Folder, is_image
 from passerby.labels.notes import some
 from passerby.labels.text import number, read_lines, read_text
 from passerby.media.video import VIDEO_SUFFIXES, read_video
@@ -29,6 +32,19 @@ def read_mot(draft: Draft) -> bool:
         _read_sequence(path, draft)
     draft.only_people = bool(files) and not draft.classes
     return bool(files)
+
+
+def read_mot_boxes(path: Path) -> dict[int, tuple[Boxes, Boxes]]:
+    """Each frame's people and ignore regions, from a gt.txt that need not lie beside its frames."""
+    draft, boxes = Draft(Folder(path.parent, path), "train"), {}
+    labels, people = _read_labels(path, draft), person_classes(draft, ()) | {"person"}
+    for frame, own in labels.items():
+        usable = [label for label in own if label.name in people and all(map(math.isfinite, label.box))]
+        wanted, ignored = (
+            [label.box for label in usable if label.ignore == ignore] for ignore in (False, True)
+        )
+        boxes[frame] = as_boxes(wanted), as_boxes(ignored)
+    return boxes
 
 
 def mot_fields(line: str) -> list[float]:

@@ -1,9 +1,10 @@
 """Reading a video one frame at a time."""
 
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from passerby.arrays import Pixels
 
@@ -25,6 +26,24 @@ class Frame:
     """Counted from 0."""
     time: float | None
     """Seconds since the first frame, never decreasing. Every frame of a video has one; a photo has none."""
+
+    @property
+    def seconds(self) -> float:
+        return self.index / UNTIMED_RATE if self.time is None else self.time
+
+
+T = TypeVar("T")
+
+
+def thinned(frames: Iterable[T], fps: float | None) -> Iterator[T]:
+    """The first frame of each 1 / fps seconds. What is not a frame, such as an error, is passed on."""
+    last = -1
+    for frame in frames:
+        if fps is None or not isinstance(frame, Frame):
+            yield frame
+        elif (slot := int(frame.seconds * fps + 1e-3)) > last:
+            last = slot
+            yield frame
 
 
 def read_video(path: str | os.PathLike[str]) -> Generator[Frame, None, None]:

@@ -116,14 +116,14 @@ class Miner:
         if detector.stages:
             boxes, _ = _NEAR_COPIES.apply(*detector.candidates(pyramid, low, high))
         else:
-            boxes = _random_boxes(size, low, high, 4 * limit, rng)
+            boxes = random_boxes(size, low, high, 4 * limit, rng)
         original = boxes.copy()
         for axis in np.flatnonzero([mirrored, upturned]):
             original[:, [axis, axis + 2]] = size[axis] - boxes[:, [axis + 2, axis]]
         return self.descriptor.describe(pyramid, boxes[is_background(original / scale, sample)][:limit])
 
 
-def _random_boxes(
+def random_boxes(
     size: tuple[int, int], low: float, high: float, count: int, rng: np.random.Generator
 ) -> Boxes:
     """Mostly small ones, as in a scan."""

@@ -40,7 +40,8 @@ class VideoDetector:
         if motion not in get_args(Motion):
             raise UsageError(f"motion must be 'auto', 'on' or 'off', not {motion!r}.")
         check_threshold(threshold)
-        self._detector, self._heights, self._threshold = detector, (min_height, max_height), threshold
+        self._model = self._detector = detector
+        self._heights, self._threshold = (min_height, max_height), threshold
         self._motion = motion
         self._tracker = Tracker() if track else None
         self._gate: Gate | None = None
@@ -71,8 +72,9 @@ class VideoDetector:
         return now - last if last is not None and now > last else SHORT_STEP
 
     def _resize(self, shape: tuple[int, int], low: float, high: float) -> None:
+        self._detector = self._model.for_shape(shape)
         levels = self._detector.levels(shape, low, high)
-        gated = self._motion != "off" and levels.windows
+        gated = self._motion != "off" and len(levels.whole())
         self._gate = Gate(levels, low, fall_back=self._motion == "auto") if gated else None
         if self._tracker and self._shape:
             self._tracker.rescale(shape[1] / self._shape[1], shape[0] / self._shape[0])

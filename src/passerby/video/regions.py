@@ -84,16 +84,16 @@ class Sweep:
 
 def _slices(levels: Levels, block: Integers, parts: float) -> list[list[float]]:
     """One level as upright strips."""
-    level, _, _, columns, rows = block
+    level, left, top, right, bottom = block
     step, stride = levels.steps[level], levels.grid.stride
     (x, y), person = levels.origins[level], step * levels.grid.window.person_height
-    strips = np.array_split(np.arange(columns), min(math.ceil(parts), columns))
+    strips = np.array_split(np.arange(left, right), min(math.ceil(parts), right - left))
     return [
         [
             (x + s[0] * stride) * step,
-            y * step,
+            (y + top * stride) * step,
             (x + s[-1] * stride) * step,
-            (y + rows * stride) * step,
+            (y + bottom * stride) * step,
             person,
             person,
         ]

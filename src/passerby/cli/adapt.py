@@ -1,0 +1,82 @@
+"""passerby adapt"""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import passerby
+from passerby.cli.console import counted, say, steps
+from passerby.cli.options import MaxHeight, MinHeight, Model, ModelOut, Threads, check_heights
+from passerby.errors import UsageError
+
+
+def adapt(
+    videos: Annotated[
+        list[str], typer.Argument(metavar="VIDEO...", help="A minute or two of one fixed camera's footage.")
+    ],
+    out: ModelOut,
+    model: Model = "default",
+    empty: Annotated[
+        list[str] | None,
+        typer.Option(metavar="VIDEO|IMAGE", help="The same view with nobody in it. Repeat it for several."),
+    ] = None,
+    labels: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="People's boxes in this footage, from a person or another detector."
+        ),
+    ] = None,
+    sheet: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The contact sheet to write. [default: --out, as .sheet.png]"),
+    ] = None,
+    min_height: MinHeight = None,
+    max_height: MaxHeight = None,
+    threads: Threads = None,
+) -> None:
+    """Make a faster, more accurate model for one fixed camera, without labels."""
+    from passerby.batch.outputs import check_outputs
+    from passerby.detection.bundled import MODELS
+    from passerby.training.adapting.adapter import adapt as adapt_detector
+    from passerby.training.adapting.adapter import recordings
+    from passerby.training.adapting.sheet import save_contact_sheet
+
+    check_heights(min_height, max_height)
+    sheet = sheet or out.with_suffix(".sheet.png")
+    if sheet.suffix.lower() != ".png":
+        raise UsageError(f"{sheet}: the contact sheet is saved as .png.")
+    sources, empties = recordings(videos), recordings(empty or ())
+    read = [
+        MODELS.find(model),
+        *filter(None, [labels]),
+        *(f for each in sources + empties for f in each.files()),
+    ]
+    check_outputs([out, sheet], read)
+    started = time.monotonic()
+    with steps() as report:
+        adaptation = adapt_detector(
+            passerby.load(model),
+            sources,
+            empty=empties,
+            labels=labels,
+            min_height=min_height,
+            max_height=max_height,
+            threads=threads,
+            report=report,
+        )
+    out.parent.mkdir(parents=True, exist_ok=True)
+    passerby.save(adaptation.detector, out)
+    save_contact_sheet(sheet, adaptation)
+    for note in adaptation.notes:
+        say(note)
+    if held := adaptation.held_back:
+        say(
+            f"Held back {counted(len(held), 'still figure')}, which may be people and are still reported. "
+            "To be rid of one that is not, give --empty a picture of it with nobody in view."
+        )
+        for box, confidence in zip(held.xyxy, held.confidence, strict=True):
+            say(f"  {','.join(f'{edge:.0f}' for edge in box)} with confidence {confidence:.2f}")
+    say(f"Wrote {out} after {time.monotonic() - started:.0f} s: {adaptation.detector.site}.")
+    say(f"See what it learned from in {sheet}.")

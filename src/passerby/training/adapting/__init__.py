@@ -1,0 +1,1 @@
+"""Making a model for one fixed camera from its own footage."""
