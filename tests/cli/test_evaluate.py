@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from passerby.evaluation.mistakes import TILE
+from passerby.media.contact_sheet import TILE
 from tests.labels.exports import SCENE, coco, put
 
 

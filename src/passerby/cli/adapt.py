@@ -73,7 +73,7 @@ def adapt(
         say(note)
     if held := adaptation.held_back:
         say(
-            f"Held back {counted(len(held), 'still figure')}, which may be people and are still reported. "
+            f"Held back {counted(len(held), 'still figure')}. A figure may be a person, so it is still reported. "
             "To be rid of one that is not, give --empty a picture of it with nobody in view."
         )
         for box, confidence in zip(held.xyxy, held.confidence, strict=True):

@@ -103,7 +103,7 @@ class Detector:
         stages[0] = replace(stages[0], perspective=site.perspective)
         stages[-1] = replace(stages[-1], tuning=tuning)
         if site.thin and len(stages) > 1:
-            stages[-2] = replace(stages[-2], recipe=stages[-2].recipe.model_copy(update={"thin": site.thin}))
+            stages[-2] = stages[-2].thinned(site.thin)
         fixtures = fixtures or Fixtures()
         site = site.model_copy(update={"tuned": tuning is not None, "fixtures": len(fixtures)})
         return replace(self, stages=tuple(stages), site=site, fixtures=fixtures)

@@ -8,10 +8,11 @@ from passerby.arrays import Array, Boxes, Floats, Mask
 from passerby.boxes import centres, from_centres, heights
 from passerby.parts import Settings
 
-SHORTEST, TALLEST = 0.72, 1.22
+SHORTEST, TALLEST = 0.72, 1.1
 """The heights that are scanned, as shares of the usual one. A window also fires on somebody a little
-smaller, so this reaches down to a child of about five."""
-SURE = 2.0
+smaller or larger, so this reaches from a child of about five to the tallest adult. Larger windows would take
+two people for one."""
+SURE = 1.5
 """The range widens by this many deviations of the plane, so where nobody walked more sizes are scanned."""
 ADULT_SPREAD = 0.09
 """The deviation of the logarithm of a box's height: people's own, and the detector's error."""

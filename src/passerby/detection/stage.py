@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -64,6 +64,19 @@ class Stage:
             arrays |= under(name, part.arrays() if part else {})
         return arrays
 
+    @cached_property
+    def thinning(self) -> Suppression | None:
+        overlap = self.recipe.thin
+        return None if overlap is None else Suppression(max_iou=overlap, max_cover=1, vote_iou=overlap)
+
+    def thinned(self, overlap: float | None) -> Stage:
+        """The same stage with another `thin`."""
+        return replace(self, recipe=self.recipe.model_copy(update={"thin": overlap}))
+
+    def unmoving(self) -> Stage:
+        """The same stage, passing on the very windows that it scored."""
+        return replace(self.thinned(None), refiner=None, perspective=None)
+
     def score(self, windows: View) -> Floats:
         """The weighted sum of the classifiers' scores."""
         pairs = zip(self.recipe.classifiers, self.scorers, strict=True)
@@ -107,9 +120,7 @@ class Stage:
         every = np.concatenate(scores)
         kept = self._survivors(every, scanned)
         found = Candidates(np.concatenate(boxes)[kept], every[kept])
-        if (overlap := self.recipe.thin) is None:
-            return found
-        return Candidates(*Suppression(max_iou=overlap, max_cover=1, vote_iou=overlap).apply(*found))
+        return Candidates(*self.thinning.apply(*found)) if self.thinning else found
 
     def _survivors(self, scores: Floats, scanned: int) -> Integers:
         passed = np.flatnonzero(scores > self.recipe.cut)

@@ -49,7 +49,7 @@ def test_the_heights_are_those_of_the_people(adaptation, detector, clip_frames):
     assert np.median(abs(heights(boxes) / usual - 1)) < 0.06
 
 
-@pytest.mark.parametrize(("share", "expected"), [(1, True), (0.68, True), (1.15, True), (2.5, False)])
+@pytest.mark.parametrize(("share", "expected"), [(1, True), (0.68, True), (1.22, True), (2.5, False)])
 def test_a_child_is_found_and_a_giant_is_not(adaptation, detector, vacant, stand, share, expected):
     pixels, box = stand(vacant, 400, 330, share * usual_at(adaptation.detector, 400, 330))
     assert found(detector, pixels, box)
@@ -70,6 +70,15 @@ def test_the_tuning_raises_people_and_lowers_background(adaptation):
     )
     assert np.median(people) > 0.5 and np.median(background) < -0.5
     assert np.mean(np.greater(background, 0)) < 0.15
+
+
+def test_explanations_add_up_to_the_adapted_confidence(adaptation, street):
+    model = adaptation.detector
+    for person in model.detect(street)[:4].xyxy:
+        why = model.explain(street, person)
+        total = np.array([why.evidence.sum() + why.constant])
+        assert total[0] == pytest.approx(why.score, abs=1e-3)
+        assert 1 - model.calibration(total)[0] == pytest.approx(1 - why.confidence, rel=1e-3)
 
 
 def test_somebody_who_never_moves_is_held_back_and_still_found(statue, detector):

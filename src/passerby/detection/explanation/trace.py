@@ -6,7 +6,7 @@ those with box regression and merging switched off.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -107,13 +107,10 @@ class Trace:
         return Candidates(np.concatenate(boxes), np.concatenate(scores))
 
     def _step(self, stage: Stage) -> Step:
-        unthinned = replace(stage, recipe=stage.recipe.model_copy(update={"thin": None}))
-        moved = self._run(unthinned)
-        unmoved = self._run(replace(unthinned, refiner=None)) if stage.refiner else moved
+        moved = self._run(stage.thinned(None))
+        unmoved = self._run(stage.unmoving()) if stage.refiner or stage.perspective else moved
         given = self.steps[-1].result if self.steps else unmoved
-        thin = stage.recipe.thin
-        rule = None if thin is None else Suppression(max_iou=thin, max_cover=1, vote_iou=thin)
-        return Step.of(given, _rows_of(unmoved.boxes, given.boxes), moved, rule)
+        return Step.of(given, _rows_of(unmoved.boxes, given.boxes), moved, stage.thinning)
 
     def _run(self, stage: Stage) -> Candidates:
         if not self.steps:

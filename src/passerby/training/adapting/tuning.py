@@ -33,11 +33,8 @@ class Examples(NamedTuple):
 
 def windows(detector: Detector, pyramid: Pyramid, low: float, high: float) -> Candidates:
     """What passes the last stage, where that stage saw it."""
-    *earlier, last = detector.stages
-    last = replace(last, refiner=None, perspective=None, recipe=last.recipe.model_copy(update={"thin": None}))
-    return Candidates(
-        *_NEAR_COPIES.apply(*replace(detector, stages=(*earlier, last)).candidates(pyramid, low, high))
-    )
+    unmoving = replace(detector, stages=(*detector.stages[:-1], detector.stages[-1].unmoving()))
+    return Candidates(*_NEAR_COPIES.apply(*unmoving.candidates(pyramid, low, high)))
 
 
 def examples(detector: Detector, pyramid: Pyramid, boxes: Boxes, scores: Floats | None = None) -> Examples:
