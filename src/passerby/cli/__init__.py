@@ -11,7 +11,7 @@ from typing import Annotated, NoReturn, TextIO, cast
 
 import typer
 
-from passerby.cli import adapt, count, demo, detect, evaluate, explain, models, train
+from passerby.cli import adapt, count, demo, detect, evaluate, explain, models, train, web
 from passerby.cli.console import say
 from passerby.errors import PasserbyError, UsageError
 from passerby.media.addresses import Censor
@@ -33,6 +33,7 @@ for command in (
     explain.explain,
     adapt.adapt,
     models.models,
+    web.app,
 ):
     app.command()(command)
 

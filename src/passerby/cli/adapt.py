@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import passerby
-from passerby.cli.console import counted, say, steps
+from passerby.cli.console import say, steps
 from passerby.cli.options import MaxHeight, MinHeight, Model, ModelOut, Threads, check_heights
 from passerby.errors import UsageError
 
@@ -73,7 +73,7 @@ def adapt(
         say(note)
     if held := adaptation.held_back:
         say(
-            f"Held back {counted(len(held), 'still figure')}. A figure may be a person, so it is still reported. "
+            "These still figures may be people, so they were held back and will be reported. "
             "To be rid of one that is not, give --empty a picture of it with nobody in view."
         )
         for box, confidence in zip(held.xyxy, held.confidence, strict=True):

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from passerby.arrays import Array, Floats, Integers
+from passerby.arrays import Array, Boxes, Floats, Integers
 from passerby.detection.perspective import Perspective
 from passerby.detection.window import Window
 from passerby.jit import kernel
@@ -88,6 +88,12 @@ class Levels:
         nearest = nearest.clip(self._bounds[level, :1], self._bounds[level, 1:])
         blocks = _not_empty(np.column_stack([level, nearest.reshape(-1, 4)]).astype(np.int64))
         return blocks[: _merge(blocks, *self._rim)]
+
+    def areas(self, blocks: Integers) -> Boxes:
+        """The part of the image that each block's people would fill."""
+        corners = (blocks[:, 1:].reshape(-1, 2, 2) - [[0], [1]]) * self.grid.stride
+        corners = corners + self.origins[blocks[:, :1]] + self.grid.window.person * [[-0.5], [0.5]]
+        return np.asarray((corners * self.steps[blocks[:, :1], None]).reshape(-1, 4))
 
     def cost(self, blocks: Integers) -> float:
         """In proportion to the pixels that scanning them takes."""

@@ -29,14 +29,14 @@ class Site(Settings):
     """People from the user's own label file."""
 
     def __str__(self) -> str:
-        parts = (
-            (self.perspective, "people's heights"),
-            (self.tuned, "people and background"),
-            (self.fixtures, f"{self.fixtures:,} pictures of fixtures"),
-        )
-        given = f" and {self.given_boxes:,} given boxes" if self.given_boxes else ""
+        parts = {
+            "heights": self.perspective,
+            "looks": self.tuned,
+            f"fixtures ({self.fixtures})": self.fixtures,
+        }
+        learned = ", ".join(name for name, has in parts.items() if has) or "nothing"
+        given = f", given boxes: {self.given_boxes:,}" if self.given_boxes else ""
         return (
-            f"{self.size[0]}x{self.size[1]} frames; learned "
-            f"{', '.join(name for has, name in parts if has) or 'nothing'} "
-            f"from {self.seconds:.0f} s of footage with {self.tracks:,} {self.labels} tracks{given}"
+            f"{self.size[0]}x{self.size[1]} frames; learned {learned} from {self.seconds:.0f} s "
+            f"({self.labels} tracks: {self.tracks:,}{given})"
         )

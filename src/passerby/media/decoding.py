@@ -36,6 +36,21 @@ def decode(path: Path) -> Iterator[tuple[Pixels, float]]:
             raise InputError(f"{path}: {fault}.")
 
 
+def decode_around(path: Path, start: float, end: float) -> Iterator[Pixels]:
+    """From the key frame before `start` seconds until `end`, as nearly as the file's index allows."""
+    with open_container(path) as container:
+        stream, upright = main_stream(container, path), Upright()
+        origin = (container.start_time or 0) / av.time_base
+        try:
+            container.seek(round((origin + max(start, 0)) * av.time_base))
+        except av.FFmpegError:
+            return
+        for frame in Decoder(container, stream).frames():
+            if frame.time is None or frame.time > origin + end:
+                return
+            yield upright.pixels(frame)
+
+
 def stated_frames(path: Path) -> int | None:
     with open_container(path) as container:
         stream = main_stream(container, path)

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from time import monotonic
-from typing import Self
+from typing import Any, Self
+from weakref import WeakSet
 
 from passerby.media.addresses import SCHEMES, scheme_of, without_secrets
 from passerby.media.handover import Handover
@@ -37,6 +38,7 @@ class Live(Source):
     address: str = field(repr=False)
     """With its password. `name` is the one to show."""
     timeout: float = TIMEOUT
+    _readers: WeakSet[Handover[Any]] = field(default_factory=WeakSet, init=False, repr=False)
 
     is_live = True
 
@@ -57,11 +59,17 @@ class Live(Source):
     def length(self) -> None:
         return None
 
+    def hang_up(self) -> None:
+        """From another thread: end `frames`, even while it waits for a camera that is down."""
+        for handover in list(self._readers):
+            handover.close()
+
     def frames(self) -> Generator[LoadFrame, None, None]:
         """Frames until the generator is closed. InputError if the source gives none at the first try."""
         from passerby.media.receiving import Received, Receiver  # PyAV is slow to import
 
         handover: Handover[Received] = Handover()
+        self._readers.add(handover)
         receiver = Receiver(self.address, self.name, self.timeout, handover)
         # A daemon, because a read that hangs cannot be interrupted and must not hold up Ctrl-C.
         thread = threading.Thread(target=receiver.run, name="passerby-receiver", daemon=True)

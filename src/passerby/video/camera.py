@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias, get_args
 
 from PIL.Image import Image
 
-from passerby.arrays import Array
+from passerby.arrays import Array, Boxes, Integers, Mask
 from passerby.boxes import Detections
 from passerby.detection.detector import Detector, check_threshold
 from passerby.detection.pyramid import Pyramid
@@ -47,6 +47,17 @@ class VideoDetector:
         self._gate: Gate | None = None
         self._shape: tuple[int, int] | None = None
         self._time: float | None = None
+        self._blocks: Integers | None = None
+
+    @property
+    def foreground(self) -> Mask | None:
+        """What differed from the background in the last frame, on a coarser grid. None without gating."""
+        return self._gate.changed if self._gate else None
+
+    @property
+    def scanned(self) -> Boxes | None:
+        """The parts of the last frame that were scanned, each for one height. None if all of it was."""
+        return self._gate.levels.areas(self._blocks) if self._gate and self._blocks is not None else None
 
     def update(self, frame: Array | Image, time: float | None = None, *, bgr: bool = False) -> Detections:
         """The people in the next frame. `time` is in seconds; for a recording, pass the frame's own."""
@@ -54,8 +65,8 @@ class VideoDetector:
         low, high = self._detector.height_range(pyramid.shape, *self._heights)
         if pyramid.shape != self._shape:
             self._resize(pyramid.shape, low, high)
-        blocks = self._gate.blocks(pyramid, seconds) if self._gate else None
-        people = self._detector.search(pyramid, low, high, blocks)
+        self._blocks = self._gate.blocks(pyramid, seconds) if self._gate else None
+        people = self._detector.search(pyramid, low, high, self._blocks)
         if self._gate:
             self._gate.watch(people)
         if self._tracker:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from passerby.arrays import Integers
+from passerby.arrays import Integers, Mask
 from passerby.boxes import Detections, as_boxes, iou
 from passerby.detection.grid import Levels
 from passerby.detection.pyramid import Pyramid
@@ -26,11 +26,13 @@ class Gate:
     """For frames of one size. With `fall_back`, it scans whole frames while the background does not hold."""
 
     def __init__(self, levels: Levels, smallest: float, fall_back: bool) -> None:
-        self._levels, self._smallest, self._fall_back = levels, smallest, fall_back
+        self.levels, self._smallest, self._fall_back = levels, smallest, fall_back
         self._halvings = max(int(math.log2(smallest / GRID_PERSON)), 0)
         self._whole_cost = levels.cost(levels.whole())
         self._sweep = Sweep(levels)
         self._background: Background | None = None
+        self.changed: Mask | None = None
+        """What was not background in the last frame, on a coarse grid."""
         self._unsettled = 0.0
         self._watched, self._unseen = as_boxes(), np.empty(0)
 
@@ -42,16 +44,17 @@ class Gate:
             self._background = Background(small)
             return None
         changed, gain = self._background.update(small, seconds)
+        self.changed = changed
         self._unsettled -= seconds
         if np.count_nonzero(changed) > MAX_CHANGED_SHARE * changed.size or not 1 / MAX_GAIN < gain < MAX_GAIN:
             self._background, self._unsettled = Background(small), SETTLE_SECONDS
         if self._fall_back and self._unsettled > 0:
             return None
         moving = around_blobs(blobs(changed, self._smallest / cell) * cell, self._smallest)
-        blocks = self._levels.covering(
+        blocks = self.levels.covering(
             np.vstack([moving, around_people(self._watched), self._sweep.advance(seconds)])
         )
-        return None if self._fall_back and self._levels.cost(blocks) > MAX_COST * self._whole_cost else blocks
+        return None if self._fall_back and self.levels.cost(blocks) > MAX_COST * self._whole_cost else blocks
 
     def watch(self, found: Detections) -> None:
         """Note what the scan found, so that people who stand still are not lost."""

@@ -1,0 +1,149 @@
+"""The photo, video or stream that is open, and its frames as JPEG, which any browser shows."""
+
+import secrets
+import threading
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from passerby.arrays import Pixels
+from passerby.errors import InputError
+from passerby.media.decoding import decode_around
+from passerby.media.sources import LoadFrame, Source
+from passerby.media.video import Frame
+
+MAX_FRAMES, MAX_BYTES = 108_000, 8 * 10**9
+"""An hour at 30 frames a second, and the most disk that its pictures may take."""
+VIDEO_SIDE, PHOTO_SIDE = 1280, 2560
+"""The longer side of what is shown. A stream is kept whole, since it cannot be read again."""
+SEEK_SLACK = 1.0
+
+
+class _Kept(NamedTuple):
+    number: int
+    time: float | None
+    checksum: int
+    offset: int
+    length: int
+
+
+class Reel:
+    """Frames in the order that they came, in a file that has no name and goes when nothing uses it."""
+
+    def __init__(self, folder: Path, side: int | None) -> None:
+        self.name = secrets.token_hex(4)
+        self.kept: list[_Kept] = []
+        self._file, self._side = TemporaryFile(dir=folder), side  # noqa: SIM115
+        self._lock = threading.Lock()
+
+    def __del__(self) -> None:
+        self._file.close()
+
+    def keep(self, position: int, frame: Frame) -> Frame:
+        """A frame that an earlier pass kept is not encoded again."""
+        if position == len(self.kept):
+            image, jpeg = Image.fromarray(frame.pixels), BytesIO()
+            if self._side:
+                image.thumbnail((self._side, self._side), Image.Resampling.BILINEAR, reducing_gap=1)
+            image.save(jpeg, "JPEG", quality=82 if self._side else 92)
+            with self._lock:
+                if position >= MAX_FRAMES or (end := self._file.seek(0, 2)) > MAX_BYTES:
+                    raise InputError(
+                        f"Stopped after {position:,} frames, which is all that the app holds. "
+                        "Save the scene, and run `passerby count` for the rest."
+                    )
+                if position == len(self.kept):
+                    length = self._file.write(jpeg.getbuffer())
+                    self.kept.append(_Kept(frame.index, frame.time, _checksum(frame.pixels), end, length))
+        return frame
+
+    def jpeg(self, position: int) -> bytes:
+        with self._lock:
+            self._file.seek(self.kept[position].offset)
+            return self._file.read(self.kept[position].length)
+
+    def frame(self, position: int) -> Frame:
+        kept = self.kept[position]
+        return Frame(np.asarray(Image.open(BytesIO(self.jpeg(position)))), kept.number, kept.time)
+
+
+@dataclass(frozen=True, eq=False)
+class _Replay(Source):
+    reel: Reel
+
+    def frames(self) -> Iterator[LoadFrame]:
+        return (partial(self.reel.frame, position) for position in range(self.length()))
+
+    def length(self) -> int:
+        return len(self.reel.kept)
+
+
+@dataclass(frozen=True, eq=False)
+class _Named(Source):
+    """An upload under the user's name for it, so that no message or result holds the server's path."""
+
+    stored: Source
+
+    def frames(self) -> Generator[LoadFrame, None, None]:
+        with self._renaming():
+            for load in self.stored.frames():
+                frame = load()
+                yield partial(Frame, frame.pixels, frame.index, frame.time)
+
+    def length(self) -> int | None:
+        return self.stored.length()
+
+    @contextmanager
+    def _renaming(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise InputError(str(error).replace(self.stored.name, self.name)) from None
+
+
+class Media:
+    def __init__(self, stored: Source, name: str, folder: Path) -> None:
+        """InputError if it gives no picture."""
+        self.stored, self.name, self._folder = stored, name, folder
+        self.kind = "stream" if stored.is_live else "video" if stored.is_sequence else "photo"
+        self._source = stored if stored.is_live else _Named(Path(name), Path(name), stored)
+        with closing(load() for load in self._source.frames()) as frames:
+            height, width, _ = next(frames).pixels.shape
+        self.size = width, height
+        self.reel = Reel(folder, {"video": VIDEO_SIDE, "photo": PHOTO_SIDE}.get(self.kind))
+
+    def source(self, live: bool = False) -> Source:
+        """Of a stream: what was seen of it, or with `live`, a new connection in place of that."""
+        if not self.stored.is_live:
+            return self._source
+        if not live:
+            return _Replay(self.stored.short_path, self.stored.short_path, self.reel)
+        self.reel = Reel(self._folder, None)
+        return self._source
+
+    def pixels(self, position: int) -> Pixels:
+        """As the detector saw them. Seeking is inexact in some formats, so a checksum finds the frame."""
+        if self.kind == "stream":
+            return self.reel.frame(position).pixels
+        kept = self.reel.kept[position]
+        every = (load().pixels for load in self._source.frames())
+        near = (
+            decode_around(self.stored.path, kept.time - SEEK_SLACK, kept.time + SEEK_SLACK)
+            if kept.time
+            else ()
+        )
+        return next(pixels for pixels in chain(near, every) if _checksum(pixels) == kept.checksum)
+
+
+def _checksum(pixels: Pixels) -> int:
+    return zlib.crc32(np.ascontiguousarray(pixels).data)

@@ -1,0 +1,227 @@
+"""The requests that the page makes."""
+
+import re
+from base64 import b64encode
+from io import BytesIO
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from PIL import Image
+from pydantic import Field, NonNegativeInt
+from starlette.background import BackgroundTask
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
+
+from passerby.app import downloads, uploads
+from passerby.app.analysis import Analysis, Look
+from passerby.app.tasks import message_of
+from passerby.app.workspace import Choices, Workspace
+from passerby.arrays import Pixels
+from passerby.detection.explanation import Explanation
+from passerby.errors import PasserbyError, UsageError
+from passerby.media.addresses import SCHEMES, scheme_of
+from passerby.media.live import Live
+from passerby.media.search import find_sources
+from passerby.media.sources import Video
+from passerby.parts import Settings
+from passerby.sample import CLIP
+from passerby.video.scene import parse_scene
+from passerby.video.scene_file import read_scene
+
+STATIC = Path(__file__).with_name("static")
+
+api = APIRouter(prefix="/api")
+
+
+async def _workspace(request: Request) -> Workspace:
+    workspace: Workspace = request.app.state.workspace
+    return workspace
+
+
+Own = Annotated[Workspace, Depends(_workspace)]
+
+
+class Pick(Settings):
+    """A box in a frame, as one of the models saw it."""
+
+    position: NonNegativeInt
+    box: tuple[float, float, float, float]
+    model: int = Field(default=0, ge=0, le=1)
+
+
+def create_app(workspace: Workspace) -> FastAPI:
+    app = FastAPI(openapi_url=None)  # its pages of documentation would load scripts from the internet
+    app.state.workspace, app.state.video = workspace, None
+    app.include_router(api)
+    app.mount("/static", StaticFiles(directory=STATIC))
+    app.get("/")(lambda: FileResponse(STATIC / "index.html"))
+    for kind in (PasserbyError, OSError, MemoryError, ClientDisconnect, RequestValidationError):
+        app.add_exception_handler(kind, _refuse)
+    return app
+
+
+def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):  # FastAPI's own answer quotes the input, password and all
+        text = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors()) + "."
+    else:
+        text = message_of(error)
+    return JSONResponse({"detail": text}, 400)
+
+
+@api.get("/state")
+def state(own: Own, revision: int = -1, since: NonNegativeInt = 0) -> Response:
+    return JSONResponse(own.as_dict(revision, since) | {"max_upload": uploads.MAX_UPLOAD})
+
+
+@api.put("/upload")
+async def upload(own: Own, request: Request, name: str) -> None:
+    path = uploads.new_path(own.folder, name)
+    async with uploads.received(request, path, uploads.MAX_UPLOAD):
+        await run_in_threadpool(lambda: own.open(find_sources([path])[0][0], uploads.shown_name(name)))
+
+
+@api.post("/sample")
+def sample(own: Own) -> None:
+    own.open(Video(CLIP, Path(CLIP.name)), "sample.mp4")
+
+
+@api.post("/stream")
+def stream(own: Own, address: Annotated[str, Body(embed=True, max_length=4000)]) -> None:
+    address = address.strip()
+    if scheme_of(address) not in SCHEMES and not re.fullmatch(r"webcam:[0-9]+", address):
+        raise UsageError(f"An address starts with {'://, '.join(SCHEMES)}://, or is webcam:0.")
+    own.open(source := Live.at(address), source.name)
+
+
+@api.put("/choices")
+def choose(own: Own, choices: Choices) -> None:
+    own.choose(choices)
+
+
+@api.post("/restart")
+def restart(own: Own) -> None:
+    own.restart()
+
+
+@api.post("/cancel/{what}")
+def cancel(own: Own, what: Literal["analysis", "chore"]) -> None:
+    if running := own.analysis if what == "analysis" else own.chore:
+        running.cancel()
+
+
+@api.get("/frames/{position}/picture")
+def picture(own: Own, position: NonNegativeInt) -> Response:
+    analysis = own.analysis
+    _looks(analysis, position)
+    return Response(analysis.reel.jpeg(position), media_type="image/jpeg")
+
+
+@api.get("/frames/{position}/looks")
+def looks(own: Own, position: NonNegativeInt) -> Response:
+    return JSONResponse([_as_dict(look, own.choices.threshold) for look in _looks(own.analysis, position)])
+
+
+@api.put("/scene")
+def draw(own: Own, scene: dict[str, Any]) -> None:
+    own.draw(parse_scene(scene))
+
+
+@api.put("/scene-file")
+async def open_scene(own: Own, request: Request, name: str) -> None:
+    path = uploads.new_path(own.folder, ".toml")
+    async with uploads.received(request, path, uploads.MAX_TEXT):
+        try:
+            own.draw(read_scene(path))
+        except UsageError as error:
+            raise UsageError(str(error).replace(str(path), uploads.shown_name(name))) from None
+    path.unlink()
+
+
+@api.post("/explain")
+def explain(own: Own, pick: Pick) -> Response:
+    why = _explanation(own, pick)
+    facts = {key: value for key, value in why.as_dict().items() if key != "evidence"}
+    return JSONResponse(facts | {"crop": _picture_url(why.crop), "overlay": _picture_url(why.overlay())})
+
+
+@api.post("/marks")
+def mark(own: Own, pick: Pick) -> None:
+    own.mark(pick.position, _explanation(own, pick).box)  # which refuses a box that is none
+
+
+@api.delete("/marks/{number}")
+def unmark(own: Own, number: NonNegativeInt) -> None:
+    del own.marks[number : number + 1]
+
+
+@api.post("/adapt")
+def adapt(own: Own) -> None:
+    own.adapt()
+
+
+@api.get("/downloads/{kind}")
+def download(own: Own, kind: downloads.Kind) -> Response:
+    path = uploads.new_path(own.folder, kind)
+    name = downloads.write(own, kind, path)
+    return FileResponse(path, filename=name, background=BackgroundTask(path.unlink))
+
+
+@api.post("/video")
+def start_video(own: Own, request: Request) -> dict[str, int]:
+    path = uploads.new_path(own.folder, ".mp4")
+    with own.lock:
+        name, old = downloads.start_video(own, path), request.app.state.video
+        request.app.state.video = own.chore, path, name
+    if old:
+        old[1].unlink(missing_ok=True)
+    return {"number": request.app.state.video[0].number}
+
+
+@api.get("/video")
+def video(request: Request) -> Response:
+    if not request.app.state.video or request.app.state.video[0].state != "done":
+        raise HTTPException(404, "No video has been drawn.")
+    _, path, name = request.app.state.video
+    return FileResponse(path, filename=name)
+
+
+def _looks(analysis: Analysis, position: int) -> list[Look]:
+    if position >= len(analysis.looks):
+        raise HTTPException(404, "That frame has not been processed yet.")
+    return analysis.looks[position]
+
+
+def _explanation(own: Workspace, pick: Pick) -> Explanation:
+    analysis = own.analysis
+    detector = analysis.detectors[min(pick.model, len(_looks(analysis, pick.position)) - 1)]
+    heights = analysis.settings.min_height, analysis.settings.max_height
+    return detector.explain(
+        analysis.media.pixels(pick.position), np.array(pick.box), *heights, own.choices.threshold
+    )
+
+
+def _as_dict(look: Look, threshold: float) -> dict[str, Any]:
+    people = look.above(threshold).people
+    return {
+        "frame": look.result.frame,
+        "size": look.result.size,
+        "boxes": people.xyxy.tolist(),
+        "confidence": people.confidence.tolist(),
+        "ids": None if people.tracker_id is None else people.tracker_id.tolist(),
+        "foreground": look.foreground and _png_url(look.foreground),
+        "scanned": None if look.scanned is None else look.scanned.tolist(),
+    }
+
+
+def _picture_url(pixels: Pixels) -> str:
+    Image.fromarray(pixels).save(png := BytesIO(), "PNG")
+    return _png_url(png.getvalue())
+
+
+def _png_url(png: bytes) -> str:
+    return f"data:image/png;base64,{b64encode(png).decode()}"
