@@ -66,7 +66,6 @@ def adapt(
             threads=threads,
             report=report,
         )
-    out.parent.mkdir(parents=True, exist_ok=True)
     passerby.save(adaptation.detector, out)
     save_contact_sheet(sheet, adaptation)
     for note in adaptation.notes:

@@ -39,7 +39,6 @@ def train(
     started = time.monotonic()
     with steps() as report:
         detector = train_detector(datasets, parts, seed=seed, threads=threads, report=report)
-    out.parent.mkdir(parents=True, exist_ok=True)
     save(detector, out)
     say(f"Wrote {out} after {time.monotonic() - started:.0f} s.")
     say(f"Held out: {detector.card.held_out or 'nobody'}.")

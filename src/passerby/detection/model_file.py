@@ -1,8 +1,6 @@
 """A model on disk: one safetensors file, with the recipe and the card as JSON in its header."""
 
 import json
-import os
-import secrets
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +16,7 @@ from passerby.detection.fixtures import Fixtures
 from passerby.detection.recipe import parse_recipe
 from passerby.detection.site import Site
 from passerby.detection.stage import Stage
+from passerby.drafts import whole_file
 from passerby.errors import InputError
 from passerby.stored import Stored, checksum, under
 
@@ -70,6 +69,11 @@ def _adapted(base: Detector, site: Site, stored: Stored) -> Detector:
 
 def save(detector: Detector, path: str | Path) -> None:
     """Write a model file. Whatever was at `path` stays whole until the new file is."""
+    with whole_file(Path(path)) as draft:
+        draft.write_bytes(as_bytes(detector))
+
+
+def as_bytes(detector: Detector) -> bytes:
     arrays = {"calibration": np.array([detector.calibration.slope, detector.calibration.midpoint])}
     for i, stage in enumerate(detector.stages):
         arrays |= {name: np.ascontiguousarray(array) for name, array in under(i, stage.arrays()).items()}
@@ -82,13 +86,4 @@ def save(detector: Detector, path: str | Path) -> None:
     }
     if detector.site:
         header["site"] = detector.site.model_dump(mode="json")
-    content = safetensors.numpy.save(arrays, {HEADER_KEY: json.dumps(header, sort_keys=True)})
-    draft = Path(path).with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        with draft.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    return safetensors.numpy.save(arrays, {HEADER_KEY: json.dumps(header, sort_keys=True)})

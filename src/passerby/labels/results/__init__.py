@@ -12,7 +12,7 @@ from passerby.labels.results.mot import MotWriter, read_mot
 from passerby.labels.results.result import Result, Writer, as_saved
 from passerby.labels.results.table import CsvWriter, read_csv
 
-__all__ = ["Result", "Writer", "as_saved", "check_format", "open_results", "read_results"]
+__all__ = ["Result", "Writer", "as_saved", "check_format", "open_results", "read_results", "writer_for"]
 
 _WRITERS: dict[str, type[Writer]] = {
     ".jsonl": JsonLinesWriter,
@@ -31,6 +31,10 @@ def _extension(path: Path) -> str:
     return path.suffix.lower()
 
 
+def writer_for(path: Path) -> type[Writer]:
+    return _WRITERS[_extension(path)]
+
+
 def check_format(path: Path | None, sequences: int) -> None:
     """Raise UsageError unless the file can hold this many sequences. A photo counts as a sequence."""
     if path is not None and _extension(path) == ".txt" and sequences != 1:
@@ -46,7 +50,7 @@ def open_results(path: Path | None) -> Iterator[Writer]:
     if path is None:
         yield JsonLinesWriter(sys.stdout)
         return
-    writer = _WRITERS[_extension(path)]
+    writer = writer_for(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
