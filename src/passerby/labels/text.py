@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from passerby.errors import InputError
+from passerby.labels import limits
 
 
 def read_text(path: Path, limit: int = -1) -> str:
@@ -26,10 +27,40 @@ def read_text(path: Path, limit: int = -1) -> str:
         return data.decode("cp1252", errors="replace")
 
 
-def read_lines(path: Path) -> list[tuple[int, str]]:
+def read_whole(path: Path, most_bytes: int = limits.DATA_BYTES) -> str:
+    """The text of a file of at most this size, with every line ending as a newline."""
+    text = read_text(path, most_bytes + 1) if _size(path) <= most_bytes else None
+    if text is None or len(text) > most_bytes:  # a pipe has no size until it is read
+        raise InputError(
+            f"{path}: is over {most_bytes / 1e6:g} MB, the limit for such a file. Is it the right one?"
+        )
+    if "\0" in text[:1024] or text.startswith("PK\3\4"):
+        raise InputError(f"{path}: is not plain text. Save it as text, or from a spreadsheet as CSV UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:  # reading it will name the cause
+        return 0
+
+
+def split_lines(path: Path, most_bytes: int = limits.DATA_BYTES) -> list[str]:
+    """Every line, blank or not, of a file that has a record a line."""
+    text = read_whole(path, most_bytes)
+    limits.check_limit(path, text.count("\n"), limits.ROWS, "lines", "Split it.")
+    lines = text.split("\n")
+    longest = max(lines, key=len)
+    what = f"characters in line {lines.index(longest) + 1}"
+    limits.check_limit(path, len(longest), limits.LINE_CHARACTERS, what, "Give each record its own line.")
+    return lines
+
+
+def read_lines(path: Path, most_bytes: int = limits.DATA_BYTES) -> list[tuple[int, str]]:
     """The lines that are not blank, stripped, each with its number counted from 1."""
-    numbered = enumerate(read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n"), start=1)
-    return [(number, line.strip()) for number, line in numbered if line.strip()]
+    numbered = enumerate(map(str.strip, split_lines(path, most_bytes)), start=1)
+    return [(number, line) for number, line in numbered if line]
 
 
 def read_json(path: Path) -> Any:
