@@ -5,13 +5,26 @@ from functools import cached_property
 from importlib.metadata import entry_points
 from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+_FAULTS_SHOWN = 8
 
 
 class Settings(BaseModel):
     """An immutable table of a recipe. Unknown keys are refused."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+def faults(error: ValidationError) -> str:
+    """One line that names the keys at fault."""
+    # A list whose items were all refused is also called too short, which would mislead.
+    found = [fault for fault in error.errors() if fault["type"] != "too_short" or not fault["input"]]
+    lines = (
+        (".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, "))
+        for fault in found[:_FAULTS_SHOWN]
+    )
+    return "; ".join(": ".join(filter(None, line)) for line in lines)
 
 
 class Part(Settings):

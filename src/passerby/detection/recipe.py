@@ -21,8 +21,13 @@ from passerby.detection.suppression import Suppression
 from passerby.detection.window import Window
 from passerby.errors import UsageError
 from passerby.features import FEATURES, Concatenation, Feature
-from passerby.parts import Settings
+from passerby.parts import Settings, faults
 from passerby.reduction import REDUCTIONS, Reducer, Reduction, Shape
+
+MAX_PARTS = 8
+"""The most stages in a recipe, and the most features or classifiers in a stage."""
+MAX_VALUES_PER_PIXEL, MAX_VALUES_PER_WINDOW = 64, 2**20
+"""In a stage's maps. They bound the memory that a recipe can ask for, at several times any bundled one's."""
 
 
 def _features(value: Any) -> Any:
@@ -33,7 +38,9 @@ def _features(value: Any) -> Any:
 
 
 _FEATURE_LIST: TypeAdapter[list[Feature]] = TypeAdapter(
-    Annotated[list[Annotated[Feature, BeforeValidator(FEATURES.build)]], Field(min_length=1)]
+    Annotated[
+        list[Annotated[Feature, BeforeValidator(FEATURES.build)]], Field(min_length=1, max_length=MAX_PARTS)
+    ]
 )
 NamedFeature = Annotated[SerializeAsAny[Feature], BeforeValidator(_features)]
 NamedReduction = Annotated[SerializeAsAny[Reduction], BeforeValidator(REDUCTIONS.build)]
@@ -66,8 +73,8 @@ class StageRecipe(Settings):
     window: Window
     features: NamedFeature
     reduction: NamedReduction | None = None
-    classifiers: tuple[NamedClassifier, ...] = Field(min_length=1)
-    cut: float = -1.0
+    classifiers: tuple[NamedClassifier, ...] = Field(min_length=1, max_length=MAX_PARTS)
+    cut: float = Field(default=-1.0, ge=-1e30, le=1e30)
     """Only windows whose score so far is above this go on,"""
     max_share: float = Field(default=0.01, gt=0, le=1)
     """and of those only the best, up to this share of all the windows scanned."""
@@ -83,6 +90,12 @@ class StageRecipe(Settings):
     def _parts_fit(self) -> Self:
         if (self.window.size % self.features.cell).any():
             raise ValueError(f"window: width and height must be multiples of the cell, {self.features.cell}")
+        per_pixel = self.features.channels / self.features.cell**2
+        if per_pixel > min(MAX_VALUES_PER_PIXEL, MAX_VALUES_PER_WINDOW / self.window.size.prod()):
+            raise ValueError(
+                f"features: may give {MAX_VALUES_PER_PIXEL} values a pixel and {MAX_VALUES_PER_WINDOW:,} a "
+                "window at most. Use fewer, or larger cells"
+            )
         if not len(self.shape().layout):
             raise ValueError("window: too small to hold any of the features")
         if self.reduction:
@@ -112,7 +125,7 @@ class Scan(Settings):
 class Recipe(Settings):
     description: str = ""
     scan: Scan = Scan()
-    stages: tuple[StageRecipe, ...] = Field(min_length=1)
+    stages: tuple[StageRecipe, ...] = Field(min_length=1, max_length=MAX_PARTS)
     suppression: Suppression = Suppression()
     holdout: float = Field(default=0.1, gt=0, le=0.5)
     """The share of the images kept from training, to calibrate and measure on."""
@@ -130,11 +143,7 @@ def parse_recipe(table: Any) -> Recipe:
     try:
         return Recipe.model_validate(table)
     except ValidationError as error:
-        faults = [fault for fault in error.errors() if fault["type"] != "too_short" or not fault["input"]]
-        lines = (
-            (".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")) for fault in faults
-        )
-        raise ValueError("; ".join(": ".join(filter(None, line)) for line in lines)) from None
+        raise ValueError(faults(error)) from None
 
 
 def read_recipe(name_or_path: str | Path) -> Recipe:
