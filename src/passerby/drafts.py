@@ -26,7 +26,7 @@ def whole_file(path: Path) -> Iterator[Path]:
         flush_to_disk(draft)
         draft.replace(path)
     except OSError as error:
-        if error.filename in (None, str(draft)):
+        if error.errno and error.filename in (None, str(draft)):
             error.filename = str(path)
         raise
     finally:

@@ -1,9 +1,11 @@
 """A thread pool that keeps its results in order and its memory bounded."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import islice
 from typing import TypeVar
 
@@ -16,6 +18,28 @@ Value = TypeVar("Value")
 
 _AHEAD = 2
 """Items in hand for each thread: one being worked on, and one so that it never waits for the reader."""
+
+
+class _OneBlasThread:
+    """Keeps BLAS on one thread while any caller is inside. Nested and overlapping uses cost nothing."""
+
+    def __init__(self) -> None:
+        self._lock, self._inside, self._limit = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._limit.enter_context(threadpool_limits(limits=1, user_api="blas"))
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limit.close()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 def usable_cores() -> int:
@@ -35,13 +59,13 @@ def ordered_map(
     if threads is not None and threads < 1:
         raise UsageError(f"The number of threads must be at least 1, not {threads}.")
     threads = threads or usable_cores()
-    with threadpool_limits(limits=1, user_api="blas"):
+    with one_blas_thread:
         yield from map(function, items) if threads == 1 else _pooled(function, items, threads)
 
 
 def read_ahead(items: Iterator[Item], threads: int | None = None) -> Generator[Item, None, None]:
     """The items, each fetched on a second thread while the caller works on the last, if it may use two."""
-    with threadpool_limits(limits=1, user_api="blas"):
+    with one_blas_thread:
         if (threads or usable_cores()) == 1:
             yield from items
             return

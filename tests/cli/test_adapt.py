@@ -6,7 +6,7 @@ from PIL import Image
 import passerby
 from passerby.detection.bundled import MODELS
 from passerby.sample import CLIP
-from tests.cli.test_train import run
+from tests.cli.calling import run
 
 
 def test_writes_a_model_and_a_sheet_and_leaves_the_base_alone(street, tmp_path, capsys):

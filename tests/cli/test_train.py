@@ -1,7 +1,5 @@
-import pytest
-
 import passerby
-from passerby.cli import main
+from tests.cli.calling import run
 
 RECIPE = """
 description = "tiny [b]one[/b]"
@@ -10,12 +8,6 @@ window = { width = 32, height = 64, person_height = 50 }
 features = { kind = "channels" }
 classifiers = [{ kind = "gentle-boost", trees = [16, 48], negatives = 500 }]
 """
-
-
-def run(*arguments):
-    with pytest.raises(SystemExit) as stopped:
-        main(list(map(str, arguments)))
-    return stopped.value.code
 
 
 def test_trains_a_model_that_detects_and_describes_itself(labelled, street, tmp_path, capsys):

@@ -10,9 +10,21 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 import typer
 
 import passerby
+from passerby.cli import survey as clocked
 from passerby.cli.console import say
 from passerby.cli.detect import run_with_progress, summary_line
-from passerby.cli.options import Fps, MaxHeight, MinHeight, Model, Motion, Threads, Threshold, check_heights
+from passerby.cli.options import (
+    Fps,
+    MaxHeight,
+    MinHeight,
+    Model,
+    Motion,
+    Scheduler,
+    Threads,
+    Threshold,
+    check_folder,
+    check_heights,
+)
 from passerby.errors import InputError, UsageError
 
 if TYPE_CHECKING:
@@ -57,7 +69,10 @@ def count(
     intervals: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the counts in each interval as CSV.")
     ] = None,
-    interval: Annotated[float, typer.Option(metavar="SECONDS", help="The length of an interval.")] = 60,
+    interval: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="The length of an interval. [default: 60, or 900 by the clock]"),
+    ] = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Save the tracks as .jsonl, .csv, .json (COCO) or .txt (MOT)."),
@@ -69,6 +84,19 @@ def count(
     detections: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Count saved tracks, without detecting again.")
     ] = None,
+    start: clocked.Start = None,
+    name_pattern: clocked.NamePattern = None,
+    timezone: clocked.Timezone = None,
+    camera_timezone: clocked.CameraTimezone = None,
+    out_dir: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="By the clock: save the counts, a chart and a record here, and resume."
+        ),
+    ] = None,
+    chart: clocked.Chart = None,
+    tallies: clocked.Tallies = None,
+    tally_dates: clocked.TallyDates = None,
     model: Model = "default",
     min_height: MinHeight = None,
     max_height: MaxHeight = None,
@@ -76,6 +104,7 @@ def count(
     motion: Motion = "auto",
     fps: Fps = None,
     threads: Threads = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Count the people who cross lines and visit zones in video."""
     from passerby.batch.outputs import check_outputs, plan_outputs
@@ -86,6 +115,17 @@ def count(
     from passerby.video.scene_file import read_scene
 
     check_heights(min_height, max_height)
+    check_folder(out_dir, scheduler)
+    by_clock = any(
+        each is not None for each in (start, name_pattern, timezone, camera_timezone, out_dir, chart, tallies)
+    )
+    interval = (clocked.INTERVAL if by_clock else 60.0) if interval is None else interval
+    if by_clock and (draw or detections):
+        raise UsageError(
+            "Counting by the clock takes neither --draw nor --detections. Run those on one file."
+        )
+    if chart and chart.suffix.lower() != ".png":
+        raise UsageError(f"{chart}: the chart is saved as .png.")
     if not 0.1 <= interval < math.inf:
         raise UsageError(f"--interval {interval:g}: an interval is a number of seconds from 0.1.")
     if not inputs and not detections:
@@ -97,16 +137,44 @@ def count(
         raise UsageError("There is nowhere to count. Give --line X1,Y1,X2,Y2, a --zone, or a --scene.")
 
     sources, failures = _sequences(inputs) if inputs else ([], 0)
+    read = [
+        Path(model),
+        *filter(None, [scene, detections, tallies]),
+        *(f for each in sources for f in each.files()),
+    ]
+    settings = Settings(min_height, max_height, threshold, threads, motion, track=True, fps=fps)
+    if by_clock:
+        from passerby.batch.survey.clock import Clock
+        from passerby.batch.survey.survey import Survey, SurveyFiles
+        from passerby.video.scene_file import write_scene
+
+        where, clock = (
+            clocked.Where(out_dir, scheduler, threads),
+            Clock.of(start, name_pattern, timezone, camera_timezone),
+        )
+        named = {"counts": intervals, "chart": chart, "events": events, "tracks": out}
+        own = where.with_own(
+            SurveyFiles(**{key: [path] for key, path in named.items() if path}), bool(tallies)
+        )
+        check_format(out, len(sources))
+        check_outputs([*own.paths(), *filter(None, [save_scene])], read)
+        survey = Survey(sources, shapes, clock, interval, settings)
+        if tallies:
+            survey.compare_with(tallies, tally_dates)
+        if save_scene:
+            write_scene(save_scene, survey.scene)
+        record = clocked.run_survey(survey, model, where, own)
+        _print(record["totals"], as_json)
+        raise typer.Exit(1 if failures or record["failures"] else 0)
+
     files = ReportFiles(out, events, intervals, save_scene)
     drawings = plan_outputs(sources, None, draw)
-    read = [Path(model), *filter(None, [scene, detections]), *(f for each in sources for f in each.files())]
     check_outputs([*files.paths(), *drawings.values()], read)
 
     report = Report(shapes, files, interval)
     if detections:
         jobs = _recounts(report, detections, sources, drawings, fps)
     else:
-        settings = Settings(min_height, max_height, threshold, threads, motion, track=True, fps=fps)
         detect = partial(_detect, report, passerby.load(model), drawings, settings)
         jobs = [(source.name, partial(detect, source)) for source in sources]
     check_format(out, len(jobs))
@@ -114,8 +182,7 @@ def count(
         failures += _run(report, jobs)
     finally:  # Ctrl-C is how a live count ends
         if report.counter:
-            totals = report.counter.totals()
-            print(json.dumps(totals) if as_json else _tables(totals), flush=True)
+            _print(report.counter.totals(), as_json)
     if failures:
         raise typer.Exit(1)
 
@@ -191,6 +258,10 @@ def _run(report: "Report", jobs: Sequence[_Job]) -> int:
                 say(str(error))
                 failures += 1
     return failures
+
+
+def _print(totals: "Totals", as_json: bool) -> None:
+    print(json.dumps(totals) if as_json else _tables(totals), flush=True)
 
 
 def _tables(totals: "Totals") -> str:

@@ -3,11 +3,12 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 import passerby
+from passerby.cli.archives import detect_archive
 from passerby.cli.console import counted, progress, say
 from passerby.cli.options import (
     Fps,
@@ -15,9 +16,11 @@ from passerby.cli.options import (
     MinHeight,
     Model,
     Motion,
+    Scheduler,
     Threads,
     Threshold,
     Track,
+    check_folder,
     check_heights,
 )
 from passerby.errors import UsageError
@@ -45,6 +48,16 @@ def detect(
             "[default: JSON Lines on standard output]",
         ),
     ] = None,
+    out_dir: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Save one file for each input. Run again, it does only what is missing."
+        ),
+    ] = None,
+    form: Annotated[
+        Literal["jsonl", "csv", "txt"] | None,
+        typer.Option("--format", help="Of the files in --out-dir. [default: jsonl]"),
+    ] = None,
     draw: Annotated[
         Path | None,
         typer.Option(metavar="PATH", help="Save copies with boxes: a file for one input, or a folder."),
@@ -56,6 +69,7 @@ def detect(
     track: Track = False,
     fps: Fps = None,
     threads: Threads = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Find the people in photos and videos."""
     from passerby.batch.outputs import plan_outputs
@@ -64,6 +78,13 @@ def detect(
     from passerby.media.search import find_sources
 
     check_heights(min_height, max_height)
+    check_folder(out_dir, scheduler)
+    if out_dir and (out or draw):
+        raise UsageError(
+            "--out-dir writes only results, one file an input. Give --out or --draw in a run of its own."
+        )
+    if form and not out_dir:
+        raise UsageError("--format is for --out-dir. With --out, the extension names the format.")
     sources, errors = find_sources(inputs)
     for error in errors:
         say(str(error))
@@ -73,9 +94,15 @@ def detect(
         raise UsageError(
             "--track needs a video, a stream or a MOT sequence. Photos are independent of each other."
         )
+    settings = Settings(min_height, max_height, threshold, threads, motion, track, fps)
+    if out_dir:
+        from passerby.batch.archive import Archive
+        from passerby.batch.jobs import Detecting
+
+        archive, work = Archive(out_dir, scheduler, threads), Detecting(f".{form or 'jsonl'}", settings)
+        raise typer.Exit(1 if detect_archive(archive, passerby.load(model), sources, work, errors) else 0)
     drawings = plan_outputs(sources, out, draw, also_read=[Path(model)])
     detector = passerby.load(model)
-    settings = Settings(min_height, max_height, threshold, threads, motion, track, fps)
     with open_results(out) as results:
         # Results that scroll past on the terminal would tear the bar, and show progress themselves.
         hidden = out is None and sys.stdout.isatty()

@@ -17,6 +17,13 @@ def check_heights(low: float | None, high: float | None) -> None:
         raise UsageError(f"--min-height {low:g} is above --max-height {high:g}. Swap them.")
 
 
+def check_folder(out_dir: Path | None, scheduler: str | None) -> None:
+    if scheduler is not None and (out_dir is None or not scheduler.strip()):
+        raise UsageError("--scheduler needs an address, and an --out-dir on storage that the workers share.")
+    if out_dir and any(place.is_file() for place in (out_dir, *out_dir.parents)):
+        raise UsageError(f"{out_dir}: --out-dir needs a folder, and a file is in the way.")
+
+
 def _height(value: float | None) -> float | None:
     if value is not None and not 0 < value < math.inf:
         raise typer.BadParameter("a height is a number of pixels above 0.")
@@ -93,4 +100,8 @@ Track = Annotated[bool, typer.Option("--track", help="In video, follow people an
 Fps = Annotated[
     float | None,
     typer.Option("--fps", metavar="N", callback=_rate, help="In video, work on at most N frames a second."),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster. It needs --out-dir."),
 ]

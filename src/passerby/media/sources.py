@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, TypeAlias
+from typing import ClassVar, Self, TypeAlias
 
 from passerby.errors import InputError
 from passerby.media.images import read_image
@@ -32,6 +32,10 @@ class Source(ABC):
     def files(self) -> Sequence[Path]:
         """Every file that belongs to this input."""
         return [self.path]
+
+    def absolute(self) -> Self:
+        """The same input, for a process with another working folder."""
+        return replace(self, path=self.path.absolute())
 
     @abstractmethod
     def frames(self) -> Iterator[LoadFrame]:
@@ -74,6 +78,9 @@ class FrameFolder(Source):
 
     def files(self) -> Sequence[Path]:
         return [*self.images, self.path / "seqinfo.ini", self.path / "gt" / "gt.txt"]
+
+    def absolute(self) -> Self:
+        return replace(super().absolute(), images=[image.absolute() for image in self.images])
 
     def frames(self) -> Iterator[LoadFrame]:
         for index, image in zip(self._indices(), self.images, strict=True):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from passerby.arrays import Boxes, Floats
+from passerby.arrays import Array, Boxes, Floats
 from passerby.boxes import centres, heights
 from passerby.detection.pyramid import Pyramid
 
@@ -17,6 +17,15 @@ SIZE = 2 * _BINS
 
 def looks(pyramid: Pyramid, boxes: Boxes) -> Floats:
     """Unit vectors whose dot product is the Bhattacharyya coefficient of torso and legs: 1 for the same."""
+    return looks_from(histograms(pyramid, boxes))
+
+
+def looks_from(counts: Array) -> Floats:
+    return np.sqrt(counts / (_WIDTH * _HEIGHT))
+
+
+def histograms(pyramid: Pyramid, boxes: Boxes) -> Array:
+    """(n, SIZE) bytes: how many of a few samples of the torso, and then of the legs, have each colour."""
     count, size = len(boxes), np.array([_WIDTH, _HEIGHT])
     steps = np.maximum(heights(boxes), 1) / _PERSON
     places = np.arange(count)[:, None] * np.array([0, _HEIGHT, 0, 0]) + np.array([0, 0, _WIDTH, _HEIGHT])
@@ -25,6 +34,4 @@ def looks(pyramid: Pyramid, boxes: Boxes) -> Floats:
     bins = (
         (red * (len(_EDGES) + 1) + green) * (len(_EDGES) + 1) + blue + np.arange(2 * count)[:, None] * _BINS
     )
-    return np.sqrt(
-        np.bincount(bins.ravel(), minlength=count * SIZE).reshape(count, SIZE) / (_WIDTH * _HEIGHT)
-    )
+    return np.bincount(bins.ravel(), minlength=count * SIZE).reshape(count, SIZE).astype(np.uint8)

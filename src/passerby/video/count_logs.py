@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TextIO
 
@@ -18,12 +18,12 @@ _TRUTH_OR_DATE = re.compile(
 )
 
 
-def _name_cell(name: str) -> str:
+def name_cell(name: str) -> str:
     """With an apostrophe in front, if a spreadsheet would run the name or convert it."""
     return f"'{name}" if NOT_TEXT.match(name) or _TRUTH_OR_DATE.match(name) else name
 
 
-def _seconds(value: float | None) -> float | None:
+def rounded(value: float | None) -> float | None:
     return None if value is None else round(value, 3)
 
 
@@ -38,21 +38,40 @@ class _Log:
 
 
 class EventLog(_Log):
-    def __init__(self, file: TextIO) -> None:
+    def __init__(self, file: TextIO, clock: Callable[[float], object] = rounded) -> None:
+        """`clock` spells an event's time."""
         super().__init__(file, "source,time,kind,name,event,id,dwell")
+        self._clock = clock
 
     def write(self, source: str, events: Sequence[Event]) -> None:
         for event in events:
-            place = source_cell(source), _seconds(event.time), event.kind, _name_cell(event.name)
-            self._put(*place, event.action, event.tracker_id, _seconds(event.dwell))
+            place = source_cell(source), self._clock(event.time), event.kind, name_cell(event.name)
+            self._put(*place, event.action, event.tracker_id, rounded(event.dwell))
 
 
 @dataclass
-class _Row:
+class Row:
+    """What happened at one line or zone in one interval."""
+
     came: int = 0
     went: int = 0
     peak: int = 0
     dwell: float = 0.0
+
+    def add(self, event: Event) -> None:
+        self.came += event.action in ("in", "enter")
+        self.went += event.action not in ("in", "enter")
+        self.dwell += event.dwell or 0.0
+
+    def cells(self, kind: str) -> tuple[object, ...]:
+        """Under the headings in, out, peak_occupancy and mean_dwell."""
+        dwell = rounded(self.dwell / self.went) if self.went else None
+        return self.came, self.went, *((self.peak, dwell) if kind == "zone" else (None, None))
+
+
+def shapes_of(scene: Scene) -> list[tuple[str, str]]:
+    """The kind and name of all that is counted."""
+    return [*(("line", line.name) for line in scene.lines), *(("zone", zone.name) for zone in scene.zones)]
 
 
 class IntervalLog(_Log):
@@ -62,7 +81,7 @@ class IntervalLog(_Log):
         super().__init__(file, "source,start,end,kind,name,in,out,peak_occupancy,mean_dwell")
         self._length = seconds
         self._zones = [("zone", zone.name) for zone in scene.zones]
-        self._rows = {key: _Row() for key in [*(("line", line.name) for line in scene.lines), *self._zones]}
+        self._rows = {key: Row() for key in shapes_of(scene)}
         self._index: int | None = None
         self._time = 0.0
 
@@ -84,10 +103,7 @@ class IntervalLog(_Log):
     def _add(self, source: str, events: Sequence[Event]) -> None:
         for event in events:
             self._advance(source, event.time)
-            row = self._rows[event.kind, event.name]
-            row.came += event.action in ("in", "enter")
-            row.went += event.action not in ("in", "enter")
-            row.dwell += event.dwell or 0.0
+            self._rows[event.kind, event.name].add(event)
 
     def _advance(self, source: str, time: float) -> None:
         index = math.floor(round(time / self._length, 9))
@@ -98,8 +114,7 @@ class IntervalLog(_Log):
             self._index += 1
 
     def _flush(self, source: str, start: float, end: float) -> None:
-        rows, self._rows = self._rows, {key: _Row() for key in self._rows}
+        rows, self._rows = self._rows, {key: Row() for key in self._rows}
         for (kind, name), row in rows.items():
-            dwell = _seconds(row.dwell / row.went) if row.went else None
-            place = source_cell(source), _seconds(start), _seconds(end), kind, _name_cell(name)
-            self._put(*place, row.came, row.went, *((row.peak, dwell) if kind == "zone" else (None, None)))
+            place = source_cell(source), rounded(start), rounded(end), kind, name_cell(name)
+            self._put(*place, *row.cells(kind))

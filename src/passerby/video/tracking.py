@@ -51,6 +51,8 @@ class Tracker:
 
     def update(self, found: Detections, looks: Floats, seconds: float, shape: tuple[int, int]) -> Detections:
         """The confirmed people, given the boxes and `appearance.looks` of a frame `seconds` later."""
+        if not len(self._tracks) and not (found.confidence >= START).any():  # most frames of most cameras
+            return Detections(tracker_id=np.empty(0, np.int64))
         tracks = self._tracks[self._tracks["unseen"] + seconds <= LOST_SECONDS]
         recent = tracks["unseen"] < TENTATIVE_SECONDS
         _predict(tracks, seconds)
@@ -73,6 +75,10 @@ class Tracker:
         self._issued += int(ready.sum())
         self._tracks = tracks
         return _visible(tracks, shape)
+
+    def forget(self) -> None:
+        """End every track, as at a gap in the footage. Ids are not used again."""
+        self._tracks = self._tracks[:0]
 
     def rescale(self, across: float, down: float) -> None:
         """Carry the tracks over to frames of another size."""

@@ -1,0 +1,1 @@
+"""Counting one camera's files as one recording, by the clock."""

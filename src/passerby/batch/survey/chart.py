@@ -1,0 +1,74 @@
+"""A chart of a survey: "in" upwards and "out" downwards, with missing footage shaded."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+from matplotlib import dates, ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from passerby.batch.survey.comparison import WHOLE, Compared
+from passerby.batch.survey.rows import Rows
+
+MAX_PANELS = 12
+_COLOURS = {"in": "#0b6b7a", "out": "#e8690b"}
+
+
+def draw_chart(path: Path, rows: Rows, compared: Sequence[Compared], title: str) -> None:
+    """As PNG, with a panel for each of the first shapes."""
+    shapes = rows.shapes[:MAX_PANELS]
+    figure = Figure(figsize=(12, 0.9 + 2.4 * len(shapes)), dpi=110, layout="constrained")
+    panels = figure.subplots(len(shapes), sharex=True, squeeze=False)[:, 0]
+    for axes, (kind, name) in zip(panels, shapes, strict=True):
+        _counts(axes, rows, kind, name)
+        _tallies(axes, rows, [each for each in compared if (kind, each.sample.name) == ("line", name)])
+        axes.set_title(name if kind == "line" else f"{name} (visits)", loc="left", parse_math=False)
+        axes.yaxis.set_major_locator(ticker.MaxNLocator(6, integer=True))
+        axes.yaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
+        axes.spines[["top", "right"]].set_visible(False)
+    locator = dates.AutoDateLocator(rows.zone, maxticks=16)
+    formatter = dates.ConciseDateFormatter(locator, rows.zone)
+    panels[-1].xaxis.set(major_locator=locator, major_formatter=formatter)
+    panels[-1].set(xlim=_days([rows.edges[0], rows.edges[-1]]), xlabel=f"time in {rows.zone}")
+    keys = {
+        label: handle
+        for axes in panels
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(keys.values(), keys, loc="outside lower center", ncols=len(keys), frameon=False)
+    figure.suptitle(title, parse_math=False)
+    figure.savefig(path, format="png")
+
+
+def _days(moments: Sequence[float]) -> list[float]:
+    return list(dates.date2num([datetime.fromtimestamp(moment, UTC) for moment in moments]))
+
+
+def _counts(axes: Axes, rows: Rows, kind: str, name: str) -> None:
+    edges, share = _days(rows.edges), np.array(rows.observed) / np.diff(rows.edges)
+    counts = np.array([(row.came, -row.went) if row else (0, 0) for row in rows.of(kind, name)])
+    for values, (label, colour) in zip(counts.T, _COLOURS.items(), strict=True):
+        axes.stairs(values, edges, fill=True, color=colour, label=label)
+    missing = np.array([row is None for row in rows.of(kind, name)])
+    for label, mask, colour in (
+        ("no footage", missing, "0.75"),
+        ("partly observed", ~missing & (share < WHOLE), "0.92"),
+    ):
+        if mask.any():
+            shade = axes.stairs(mask, edges, fill=True, color=colour, label=label, zorder=0)
+            shade.set_transform(axes.get_xaxis_transform())
+    axes.axhline(0, color="0.3", linewidth=0.6)
+    axes.set_ylabel("people")
+
+
+def _tallies(axes: Axes, rows: Rows, compared: Sequence[Compared]) -> None:
+    """Those that are of exactly one row, and so can be read against its bar."""
+    following = dict(zip(rows.edges, rows.edges[1:], strict=False))
+    if samples := [each.sample for each in compared if following.get(each.sample.start) == each.sample.end]:
+        manual = [sample.manual * (1 if sample.direction == "in" else -1) for sample in samples]
+        middles = _days([(sample.start + sample.end) / 2 for sample in samples])
+        axes.plot(
+            middles, manual, "o", color="black", markerfacecolor="white", markersize=5, label="manual tally"
+        )

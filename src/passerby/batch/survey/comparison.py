@@ -1,0 +1,121 @@
+"""The counts beside manual tallies of some intervals."""
+
+import csv
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import tzinfo
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+from passerby.batch.survey.clock import only_reading, readings, spelt
+from passerby.errors import InputError
+from passerby.labels.notes import some
+from passerby.labels.tallies import ManualTally
+from passerby.video.count_logs import name_cell
+from passerby.video.scene import Scene
+from passerby.video.tallies import Event
+
+WHOLE = 0.99
+"""A sample is compared if this share of it was observed."""
+
+
+class Sample(NamedTuple):
+    start: float
+    end: float
+    name: str
+    direction: str
+    manual: int
+
+
+class Compared(NamedTuple):
+    sample: Sample
+    observed: float
+    counted: int | None
+    """None if footage is missing."""
+
+
+def samples_from(
+    tallies: Sequence[ManualTally], path: Path, scene: Scene, zone: tzinfo, seconds: float
+) -> list[Sample]:
+    """A tally with no end lasts `seconds`."""
+    samples: dict[tuple[float, float, str, str], Sample] = {}
+    for tally in tallies:
+        place = f"{path}, line {tally.line}"
+        try:
+            start = only_reading(tally.start, zone)
+        except ValueError as error:
+            raise InputError(f"{place}: {error}") from None
+        ends = (
+            readings(tally.end, zone) or [tally.end.replace(tzinfo=zone).timestamp()]
+            if tally.end
+            else [start + seconds]
+        )
+        if (end := min((each for each in ends if each > start), default=None)) is None:
+            raise InputError(f"{place}: it ends before it starts.")
+        name = _line_named(tally.name, scene, place)
+        for direction, manual in (("in", tally.came), ("out", tally.went)):
+            if manual is not None:
+                if (start, end, name, direction) in samples:
+                    raise InputError(
+                        f"{place}: an earlier row tallies the same interval of {name}. Keep one."
+                    )
+                samples[start, end, name, direction] = Sample(start, end, name, direction, manual)
+    return sorted(samples.values())
+
+
+def _line_named(name: str | None, scene: Scene, place: str) -> str:
+    names = [line.name for line in scene.lines]
+    alike = [each for each in names if name is None or each.casefold().split() == name.casefold().split()]
+    if name in names or len(alike) == 1:
+        return name if name and name in names else alike[0]
+    fault = "it names no line" if name is None else f'no line is called "{name}"'
+    raise InputError(f"{place}: {fault}. In a column headed name, give one of: {some(names) or 'a --line'}.")
+
+
+class Comparison:
+    """Samples need not be whole rows: they are counted from the crossings' own times."""
+
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        self._samples = samples
+        self._crossings: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
+        self.compared: list[Compared] = []
+
+    def add(self, moment: float, event: Event) -> None:
+        if event.kind == "line":
+            self._crossings[event.name, event.action].append(round(moment, 3))
+
+    def finish(self, spans: Sequence[tuple[float, float]]) -> None:
+        self.compared = list(self._compare(spans))
+
+    def summary(self) -> dict[str, Any]:
+        """The errors are shares of the manual count, in per cent."""
+        pairs = [(each.sample.manual, each.counted) for each in self.compared if each.counted is not None]
+        manual, counted = (sum(pair[side] for pair in pairs) for side in (0, 1))
+        errors = {"net_error": counted - manual, "absolute_error": sum(abs(b - a) for a, b in pairs)}
+        return {
+            "compared": len(pairs),
+            "not_observed": len(self.compared) - len(pairs),
+            "manual": manual,
+            "counted": counted,
+            **{key: round(100 * error / manual, 1) if manual else None for key, error in errors.items()},
+        }
+
+    def write(self, file: TextIO, zone: tzinfo) -> None:
+        table = csv.writer(file)
+        table.writerow(
+            ["start", "end", "name", "direction", "seconds_observed", "manual", "counted", "difference"]
+        )
+        for (start, end, name, direction, manual), observed, counted in self.compared:
+            place = spelt(start, zone), spelt(end, zone), name_cell(name), direction
+            difference = None if counted is None else counted - manual
+            table.writerow([*place, f"{round(observed, 3):.10g}", manual, counted, difference])
+
+    def _compare(self, spans: Sequence[tuple[float, float]]) -> Iterator[Compared]:
+        for sample in self._samples:
+            observed = sum(max(min(end, sample.end) - max(start, sample.start), 0) for start, end in spans)
+            times = self._crossings[sample.name, sample.direction]
+            counted = bisect_left(times, sample.end) - bisect_left(times, sample.start)
+            yield Compared(
+                sample, observed, counted if observed >= WHOLE * (sample.end - sample.start) else None
+            )
