@@ -63,7 +63,8 @@ def _run(plugin: str, jobs: Sequence[Job]) -> list[Findings]:
 @contextmanager
 def cluster_pool(detector: Detector, work: Work, address: str) -> Iterator[Pool]:
     name, census = f"passerby-{secrets.token_hex(4)}", [-CENSUS_SECONDS, -1]
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks of what we report
+    for logger in ("distributed", "distributed.client"):  # they log tracebacks of what we report
+        logging.getLogger(logger).setLevel(logging.CRITICAL)
     with ExitStack() as stack:
         with _reporting(address):
             client = stack.enter_context(Client(address, timeout=CONNECT_SECONDS, set_as_default=False))

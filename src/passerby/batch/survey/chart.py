@@ -1,18 +1,19 @@
 """A chart of a survey: "in" upwards and "out" downwards, with missing footage shaded."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-from matplotlib import dates, ticker
+from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from passerby.batch.survey.comparison import WHOLE, Compared
-from passerby.batch.survey.rows import Rows
+from passerby.batch.survey.rows import DAY, Rows, edges
 
-MAX_PANELS = 12
+MAX_PANELS, MAX_TICKS = 12, 14
+_STEPS = (1, 2, 5, 10, 30, 60, 120, 300, 900, 1800, 3600, 7200, 21_600, 43_200)
 _COLOURS = {"in": "#0b6b7a", "out": "#e8690b"}
 
 
@@ -28,10 +29,8 @@ def draw_chart(path: Path, rows: Rows, compared: Sequence[Compared], title: str)
         axes.yaxis.set_major_locator(ticker.MaxNLocator(6, integer=True))
         axes.yaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
         axes.spines[["top", "right"]].set_visible(False)
-    locator = dates.AutoDateLocator(rows.zone, maxticks=16)
-    formatter = dates.ConciseDateFormatter(locator, rows.zone)
-    panels[-1].xaxis.set(major_locator=locator, major_formatter=formatter)
-    panels[-1].set(xlim=_days([rows.edges[0], rows.edges[-1]]), xlabel=f"time in {rows.zone}")
+    panels[-1].set_xticks(*_ticks(rows))
+    panels[-1].set(xlim=(rows.edges[0], rows.edges[-1]), xlabel=f"time in {rows.zone}")
     keys = {
         label: handle
         for axes in panels
@@ -42,22 +41,33 @@ def draw_chart(path: Path, rows: Rows, compared: Sequence[Compared], title: str)
     figure.savefig(path, format="png")
 
 
-def _days(moments: Sequence[float]) -> list[float]:
-    return list(dates.date2num([datetime.fromtimestamp(moment, UTC) for moment in moments]))
+def _ticks(rows: Rows) -> tuple[list[float], list[str]]:
+    """At round times of the local clock. Matplotlib's own go astray where that clock changes."""
+    first, last = rows.edges[0], rows.edges[-1]
+    step = next((step for step in _STEPS if (last - first) / step <= MAX_TICKS), DAY)
+    moments = [moment for moment in edges(first, last, step, rows.zone) if first <= moment <= last]
+    moments = moments[:: len(moments) // (MAX_TICKS + 2) + 1]
+    times = [datetime.fromtimestamp(moment, rows.zone) for moment in moments]
+    clock = "%a" if step == DAY else "%H:%M" if step >= 60 else "%H:%M:%S"
+    days = [f"{time:%Y-%m-%d}" if place == 0 else f"{time:%m-%d}" for place, time in enumerate(times)]
+    is_new = [place == 0 or time.date() != times[place - 1].date() for place, time in enumerate(times)]
+    return moments, [
+        f"{time:{clock}}\n{day * new}" for time, day, new in zip(times, days, is_new, strict=True)
+    ]
 
 
 def _counts(axes: Axes, rows: Rows, kind: str, name: str) -> None:
-    edges, share = _days(rows.edges), np.array(rows.observed) / np.diff(rows.edges)
+    share = np.array(rows.observed) / np.diff(rows.edges)
     counts = np.array([(row.came, -row.went) if row else (0, 0) for row in rows.of(kind, name)])
     for values, (label, colour) in zip(counts.T, _COLOURS.items(), strict=True):
-        axes.stairs(values, edges, fill=True, color=colour, label=label)
+        axes.stairs(values, rows.edges, fill=True, color=colour, label=label)
     missing = np.array([row is None for row in rows.of(kind, name)])
     for label, mask, colour in (
         ("no footage", missing, "0.75"),
         ("partly observed", ~missing & (share < WHOLE), "0.92"),
     ):
         if mask.any():
-            shade = axes.stairs(mask, edges, fill=True, color=colour, label=label, zorder=0)
+            shade = axes.stairs(mask, rows.edges, fill=True, color=colour, label=label, zorder=0)
             shade.set_transform(axes.get_xaxis_transform())
     axes.axhline(0, color="0.3", linewidth=0.6)
     axes.set_ylabel("people")
@@ -68,7 +78,7 @@ def _tallies(axes: Axes, rows: Rows, compared: Sequence[Compared]) -> None:
     following = dict(zip(rows.edges, rows.edges[1:], strict=False))
     if samples := [each.sample for each in compared if following.get(each.sample.start) == each.sample.end]:
         manual = [sample.manual * (1 if sample.direction == "in" else -1) for sample in samples]
-        middles = _days([(sample.start + sample.end) / 2 for sample in samples])
+        middles = [(sample.start + sample.end) / 2 for sample in samples]
         axes.plot(
             middles, manual, "o", color="black", markerfacecolor="white", markersize=5, label="manual tally"
         )
