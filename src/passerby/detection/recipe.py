@@ -1,6 +1,5 @@
 """A recipe: the TOML file that names a detector's parts and says how to train them."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -19,8 +18,9 @@ from passerby.detection.bundled import RECIPES
 from passerby.detection.descriptor import Descriptor
 from passerby.detection.suppression import Suppression
 from passerby.detection.window import Window
-from passerby.errors import UsageError
+from passerby.errors import InputError, UsageError
 from passerby.features import FEATURES, Concatenation, Feature
+from passerby.labels.documents import read_toml
 from passerby.parts import Settings, faults
 from passerby.reduction import REDUCTIONS, Reducer, Reduction, Shape
 
@@ -150,8 +150,8 @@ def read_recipe(name_or_path: str | Path) -> Recipe:
     """A bundled recipe by name, or a TOML file."""
     path = RECIPES.find(name_or_path)
     try:
-        return parse_recipe(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except UnicodeDecodeError:
-        raise UsageError(f"{path}: the recipe is not UTF-8 text. Save it as UTF-8.") from None
+        return parse_recipe(read_toml(path))
+    except InputError as error:
+        raise UsageError(str(error)) from None
     except ValueError as error:
         raise UsageError(f"{path}: {error}") from None

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from passerby.boxes import as_boxes
 from passerby.errors import InputError
+from passerby.labels import limits
 from passerby.labels.dataset import Sample
 from passerby.labels.draft import Draft, Entry
 from passerby.labels.notes import EXAMPLES, some
@@ -24,6 +25,8 @@ def checked_samples(draft: Draft, person_classes: Collection[str]) -> list[Sampl
             f"{where}: labelled images are missing: {len(draft.missing):,} ({some(draft.missing)}). "
             "Put them in the data set's folder, or remove their labels."
         )
+    for entry in draft.entries:
+        limits.check_labels(where, len(entry.labels), entry.sample.source)
     uses = Counter((entry.sample.source, entry.sample.frame) for entry in draft.entries)
     if repeated := [source for (source, _), count in uses.items() if count > 1]:
         raise InputError(
@@ -81,8 +84,12 @@ def _with_boxes(entry: Entry, size: tuple[int, int], person_classes: Collection[
     return replace(entry.sample, people=as_boxes(people), ignore=as_boxes(ignore))
 
 
+def is_box(box: Sequence[float]) -> bool:
+    return all(abs(edge) <= limits.PIXELS for edge in box)
+
+
 def _fault(box: Sequence[float], size: tuple[int, int]) -> str | None:
-    if not all(map(math.isfinite, box)):
+    if not is_box(box):
         return "not four valid numbers"
     left, top, right, bottom = box
     if right - left < 1 or bottom - top < 1:

@@ -9,7 +9,7 @@ from passerby.labels.notes import some
 
 def _is_person(name: str) -> bool:
     # PASCAL 1.00 files say PASperson, PASpersonWalking, PASpersonStanding and so on.
-    return name.casefold() in ("person", "pedestrian") or name.startswith("PASperson")
+    return name.casefold() in ("person", "pedestrian") or name.casefold().startswith("pasperson")
 
 
 def person_classes(draft: Draft, asked: Sequence[str]) -> set[str]:

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from passerby.errors import InputError
+from passerby.labels.documents import read_json
 from passerby.labels.draft import NO_BOX, Draft, Entry, Label
-from passerby.labels.text import number, read_json, read_text
+from passerby.labels.numbers import id_text, is_set, number
+from passerby.labels.text import read_text
 
 _SECTION = re.compile(r'"(images|annotations|categories)"\s*:\s*\[')
 
@@ -21,7 +23,9 @@ def read_coco(draft: Draft) -> bool:
         content = read_json(path)
         try:
             _read_file(path, content, draft)
-        except (KeyError, TypeError, AttributeError) as error:
+        except InputError:
+            raise
+        except (KeyError, TypeError, AttributeError, ValueError, RecursionError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else "a part has the wrong type"
             raise InputError(f"{path}: not a whole COCO label file ({cause}). Export it again.") from error
     return bool(files)
@@ -44,11 +48,11 @@ def _read_file(path: Path, content: Any, draft: Draft) -> None:
     draft.classes.update(classes)
     labels = defaultdict(list)
     for annotation in content["annotations"]:
-        labels[str(annotation["image_id"])].append(annotation)
-    if len({str(image["id"]) for image in content["images"]}) < len(content["images"]):
+        labels[id_text(annotation["image_id"])].append(annotation)
+    if len({id_text(image["id"]) for image in content["images"]}) < len(content["images"]):
         raise InputError(f"{path}: several images have the same id, so their boxes cannot be told apart.")
     for image in content["images"]:
-        name, key = image["file_name"], str(image["id"])
+        name, key = image["file_name"], id_text(image["id"])
         found = draft.folder.image_named(name, path)
         own = [_label(annotation, classes, name) for annotation in labels.pop(key, [])]
         if found is None:
@@ -62,16 +66,16 @@ def _read_file(path: Path, content: Any, draft: Draft) -> None:
 
 
 def _classes(content: Any) -> dict[str, str]:
-    used = {str(annotation.get("category_id", "person")) for annotation in content["annotations"]}
+    used = {id_text(annotation.get("category_id", "person")) for annotation in content["annotations"]}
     categories = content.get("categories")
     if not categories:
         return {key: key for key in used}
     # Roboflow lists the project itself as an unused category above the others.
-    parents = {category.get("supercategory") for category in categories if str(category["id"]) in used}
+    parents = {category.get("supercategory") for category in categories if id_text(category["id"]) in used}
     return {
-        str(category["id"]): str(category["name"]).strip()
+        id_text(category["id"]): str(category["name"]).strip()
         for category in categories
-        if str(category["id"]) in used or category["name"] not in parents
+        if id_text(category["id"]) in used or category["name"] not in parents
     }
 
 
@@ -82,8 +86,8 @@ def _label(annotation: Any, classes: dict[str, str], image_name: str) -> Label:
     except (KeyError, TypeError, ValueError):
         box = NO_BOX
     return Label(
-        classes.get(str(annotation.get("category_id", "person"))),
+        classes.get(id_text(annotation.get("category_id", "person"))),
         box,
         f"{image_name} annotation {annotation.get('id', 'without an id')}",
-        ignore=any(number(annotation.get(flag)) > 0 for flag in ("iscrowd", "ignore")),
+        ignore=any(is_set(annotation.get(flag)) for flag in ("iscrowd", "ignore")),
     )

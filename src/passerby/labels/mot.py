@@ -1,20 +1,22 @@
 """MOTChallenge sequences: gt/gt.txt beside a folder of frames or a video."""
 
-import configparser
 import math
-import re
 from collections import defaultdict
 from pathlib import Path
 
 from passerby.arrays import Boxes
 from passerby.boxes import as_boxes
 from passerby.errors import InputError
+from passerby.labels import limits
+from passerby.labels.checks import is_box
 from passerby.labels.classes import person_classes
 from passerby.labels.dataset import Sample
 from passerby.labels.draft import Draft, Entry, Label
 from passerby.labels.folder import Folder, is_image
+from passerby.labels.mot_rows import read_mot_rows
 from passerby.labels.notes import some
-from passerby.labels.text import number, read_lines, read_text
+from passerby.labels.seqinfo import SequenceInfo, read_seqinfo
+from passerby.labels.text import file_named, read_lines
 from passerby.media.video import VIDEO_SUFFIXES, read_video
 
 MIN_VISIBILITY = 0.65
@@ -39,17 +41,17 @@ def read_mot_boxes(path: Path) -> dict[int, tuple[Boxes, Boxes]]:
     draft, boxes = Draft(Folder(path.parent, path), "train"), {}
     labels, people = _read_labels(path, draft), person_classes(draft, ()) | {"person"}
     for frame, own in labels.items():
-        usable = [label for label in own if label.name in people and all(map(math.isfinite, label.box))]
+        usable = [label for label in own if label.name is None or label.name in people]
+        for label in usable:
+            if label.name is None or not is_box(label.box):
+                # Left out, the person would be learnt as background.
+                fault = "a class that labels.txt lacks" if label.name is None else "no box of four numbers"
+                raise InputError(f"{path.parent / label.origin}: has {fault}. Repair the row.")
         wanted, ignored = (
             [label.box for label in usable if label.ignore == ignore] for ignore in (False, True)
         )
         boxes[frame] = as_boxes(wanted), as_boxes(ignored)
     return boxes
-
-
-def mot_fields(line: str) -> list[float]:
-    """The numbers in one row of a MOT file, with NaN for what is not a number."""
-    return [number(field) for field in re.split(r"\s*[,;]\s*|\s+", line.rstrip(",;"))]
 
 
 def _read_sequence(path: Path, draft: Draft) -> None:
@@ -72,20 +74,14 @@ def _read_sequence(path: Path, draft: Draft) -> None:
 
 def _read_labels(path: Path, draft: Draft) -> dict[int, list[Label]]:
     """The labels of each frame, both counted from 0 where the file counts from 1."""
-    names_file = path.with_name("labels.txt")  # CVAT numbers its classes in its own way, and lists them here
-    names = [line for _, line in read_lines(names_file)] if names_file.is_file() else []
+    # CVAT numbers its classes in its own way, and lists them here.
+    names_file = file_named(path.parent, "labels.txt")
+    names = [line for _, line in read_lines(names_file, limits.SETTINGS_BYTES)] if names_file else []
     classes = {str(index): name for index, name in enumerate(names, start=1)}
     draft.classes.update(classes)
     labels: dict[int, list[Label]] = defaultdict(list)
-    for line_number, line in read_lines(path):
-        fields = mot_fields(line)
-        if line.startswith("#") or all(map(math.isnan, fields)):  # a comment or a heading
-            continue
-        if not (fields[0].is_integer() and fields[0] >= 1):
-            raise InputError(
-                f"{path}: line {line_number} does not start with a frame number counted from 1. "
-                "Rows are frame, id, left, top, width, height."
-            )
+    file_name = draft.folder.name(path)
+    for line_number, frame, fields in read_mot_rows(path):
         left, top, width, height, considered = [*fields, *[math.nan] * 6][2:7]
         # Ten columns are MOT15's, whose last three are a position on the ground.
         kind, visibility = fields[7:] if len(fields) == 9 else (-1, -1)
@@ -96,17 +92,18 @@ def _read_labels(path: Path, draft: Draft) -> dict[int, list[Label]]:
         elif kind in _LOOKALIKES:
             ignore = True
         elif kind > _PEDESTRIAN:
-            labels.setdefault(int(fields[0]) - 1, [])
+            labels.setdefault(frame, [])
             continue
         box = (left - 1, top - 1, left - 1 + width, top - 1 + height)
-        origin = f"{draft.folder.name(path)} line {line_number}"
-        labels[int(fields[0]) - 1].append(Label(name, box, origin, ignore))
+        labels[frame].append(Label(name, box, f"{file_name} line {line_number}", ignore))
+    for frame, own in labels.items():
+        limits.check_labels(path, len(own), f"frame {frame + 1}")
     return labels
 
 
 def _frames(home: Path, draft: Draft) -> tuple[list[Sample], tuple[int, int] | None]:
     """A sample for every frame, and the frames' size if they are in a video."""
-    folder = home / _frame_folder(home)
+    folder = home / (read_seqinfo(home) or SequenceInfo()).frame_folder
     images = [path for path in draft.folder.files if path.parent == folder and is_image(path)]
     if images:
         source = draft.folder.name(folder)
@@ -138,13 +135,3 @@ def _measure(video: Path) -> tuple[int, tuple[int, int]]:
     for frame in read_video(video):
         count, size = count + 1, (frame.pixels.shape[1], frame.pixels.shape[0])
     return count, size
-
-
-def _frame_folder(home: Path) -> str:
-    info = home / "seqinfo.ini"
-    settings = configparser.ConfigParser(interpolation=None, strict=False)
-    try:
-        settings.read_string(read_text(info) if info.is_file() else "")
-    except configparser.Error as error:
-        raise InputError(f"{info}: not a valid settings file. Repair or remove it.") from error
-    return settings.get("Sequence", "imDir", fallback="img1")

@@ -1,8 +1,10 @@
 """Numbers as they are written in any locale. What could be read in two ways is refused."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from typing import Any
 
 _SIGNS = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
@@ -22,6 +24,23 @@ def _decimal(text: str) -> float:
         return float(plain.removesuffix("%").replace(",", ".")) / (100 if plain.endswith("%") else 1)
     except ValueError:
         raise ValueError(f"{_quoted(text)} is not a number") from None
+
+
+def number(value: Any) -> float:
+    """The value as a float, or NaN if it is not plainly one number."""
+    try:
+        return _ALONE.number(value.strip()) if isinstance(value, str) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def is_set(flag: Any) -> bool:
+    return number(flag) > 0 or (isinstance(flag, str) and flag.strip().lower() in ("true", "yes"))
+
+
+def id_text(value: Any) -> str:
+    """An id as text. pandas writes 7 as 7.0 in a column that has a gap."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def whole_number(text: str) -> int:
@@ -56,3 +75,6 @@ class Notation:
             return _decimal(text) if either else float(text)
         except ValueError:
             return _decimal(text)
+
+
+_ALONE = Notation(tuple)

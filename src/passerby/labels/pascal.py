@@ -3,15 +3,17 @@
 import re
 from pathlib import Path
 
+from passerby.labels import limits
 from passerby.labels.crops import NEGATIVE_FOLDERS
 from passerby.labels.draft import NO_BOX, Draft, Entry, Label
-from passerby.labels.text import number, read_lines, read_text
+from passerby.labels.numbers import number
+from passerby.labels.text import read_lines, read_text
 
-_HEADING = re.compile(r"PASCAL Annotation Version 1\.00|^Image filename\s*:", re.MULTILINE)
+_HEADING = re.compile(r"PASCAL Annotation Version 1\.00|^Image filename\s*:", re.MULTILINE | re.IGNORECASE)
 _PAIR = r"\(([^(),]*),([^(),]*)\)"
-_FILE_NAME = re.compile(r'Image filename\s*:\s*"(.*)"')
-_SIZE = re.compile(r"Image size[^:]*:\s*(\d+)\s*x\s*(\d+)")
-_ORIGIN = re.compile(rf"Top left pixel co-ordinates\s*:\s*{_PAIR}")
+_FILE_NAME = re.compile(r'Image filename\s*:\s*"(.*)"', re.IGNORECASE)
+_SIZE = re.compile(r"Image size[^:]{0,40}:\s*(\d+)\s*x\s*(\d+)", re.IGNORECASE)
+_ORIGIN = re.compile(rf"Top left pixel co-ordinates\s*:\s*{_PAIR}", re.IGNORECASE)
 _CLASS = re.compile(r'"(.+?)"')
 _CORNERS = re.compile(rf":\s*{_PAIR}\s*-\s*{_PAIR}")
 
@@ -40,7 +42,8 @@ def read_pascal(draft: Draft) -> bool:
 
 
 def _read_file(path: Path, draft: Draft) -> None:
-    text = read_text(path)
+    lines = read_lines(path, limits.IMAGE_LABEL_BYTES, limits.VALUES)
+    text = "\n".join(line for _, line in lines)
     name = match[1] if (match := _FILE_NAME.search(text)) else ""
     image = draft.folder.image_for(path, name)
     if image is None:
@@ -49,8 +52,8 @@ def _read_file(path: Path, draft: Draft) -> None:
     first_pixel = number(match[1]) if (match := _ORIGIN.search(text)) else 1  # INRIA says 0, Penn-Fudan 1
     labels = [
         _label(line, first_pixel, f"{draft.folder.name(path)} line {line_number}")
-        for line_number, line in read_lines(path)
-        if line.startswith("Bounding box")
+        for line_number, line in lines
+        if line.lower().startswith("bounding box")
     ]
     size = (number(match[1]), number(match[2])) if (match := _SIZE.search(text)) else None
     draft.entries.append(Entry(draft.photo(image), labels, size))

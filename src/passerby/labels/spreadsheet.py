@@ -15,6 +15,10 @@ from passerby.labels.text import split_lines
 SEPARATORS = ",;\t|"
 TITLE_LINES = 100
 """How far down the headings may be."""
+SUMMARY = re.compile(r"((grand|sub|daily)[ -]?)?(totals?|sum|average|mean)\b:?", re.IGNORECASE)
+"""What starts a row that sums up the others."""
+_LONGEST_HEADER = 20_000
+"""Characters. A sheet has at most 16,384 columns, and may be saved with all the empty ones."""
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 _UNIT = re.compile(r"[(\[](?!utc|gmt)[^()\[\]]{0,30}[)\]]")
 """As in "time (s)". A time zone is no mere remark, so such a heading stays unknown."""
@@ -37,23 +41,28 @@ class Table:
         headings: Mapping[str, Sequence[str]],
         required: Sequence[Collection[str]],
         most_bytes: int = limits.DATA_BYTES,
+        most_lines: int = limits.ROWS,
     ) -> None:
         refuse_workbook(path)
         self._path = path
-        self._lines = split_lines(path, most_bytes)
+        self._lines = split_lines(path, most_bytes, most_lines)
         lacking = list(required)
         for number, line in enumerate(self._lines[:TITLE_LINES], start=1):
             for separator in SEPARATORS:
                 self._above, self._separator = number, separator
-                self._header = [_plain(cell) for _, cells in self._split([line]) for cell in cells]
+                self._header = [
+                    plain_heading(cell)
+                    for _, cells in self._split([line[:_LONGEST_HEADER]])
+                    for cell in cells
+                ]
                 self.columns = self._find(headings)
                 absent = [group for group in required if self.columns.keys().isdisjoint(group)]
                 if not absent:
                     return
                 lacking = min(lacking, absent, key=len)
         raise InputError(
-            f"{path}: found no heading {', '.join(' or '.join(group) for group in lacking)}. Head the "
-            f"columns {','.join(headings)}, with commas, semicolons or tabs between."
+            f"{path}: found no heading {'; '.join(' or '.join(group) for group in lacking)}. "
+            "Give each column its heading, all in one row, with commas, semicolons or tabs between."
         )
 
     def _find(self, headings: Mapping[str, Sequence[str]]) -> dict[str, int]:
@@ -87,9 +96,9 @@ class Table:
                 raise InputError(
                     f"{self._path}: line {self._above} has two columns headed {heading}. Keep one."
                 )
-        width, last = len(self._header), max(self.columns.values())
+        width, last = len(self._header), list(self.columns)[-1]
         for line, cells in self._split(self._lines, self._above):
-            cells = [cell.strip() for cell in cells] + [""] * (width - len(cells))
+            cells = [cell.strip() for cell in cells]
             if not any(cells) or _is_comment(cells):
                 continue
             if any(cells[width:]):
@@ -97,8 +106,9 @@ class Table:
                     f"{self._path}: line {line} has {len(cells)} cells under {width} headings. Put "
                     f"quotation marks around any cell that holds {self._separator!r}, or add the heading."
                 )
-            if cells[last][:1].isdigit() or _plain(cells[last]) != self._header[last]:
-                yield line, {name: cells[index] for name, index in self.columns.items()}
+            row = {name: cells[index] if index < len(cells) else "" for name, index in self.columns.items()}
+            if row[last][:1].isdigit() or plain_heading(row[last]) != self._header[self.columns[last]]:
+                yield line, row
 
     @cached_property
     def notation(self) -> Notation:
@@ -110,5 +120,5 @@ def _is_comment(cells: Sequence[str]) -> bool:
     return cells[0].startswith("#") and not any(cell[:1].isdigit() for cell in cells)
 
 
-def _plain(heading: str) -> str:
+def plain_heading(heading: str) -> str:
     return re.sub(r"[\W_]+", "", _UNIT.sub("", heading.casefold()))

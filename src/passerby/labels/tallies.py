@@ -11,7 +11,7 @@ from passerby.errors import InputError
 from passerby.labels import limits
 from passerby.labels.dates import Clock, Order, order_shown, parse_date, split_moment
 from passerby.labels.numbers import whole_number
-from passerby.labels.spreadsheet import Table
+from passerby.labels.spreadsheet import SUMMARY, Table
 
 _HEADINGS = {
     "date": ("date", "startdate", "day"),
@@ -22,7 +22,6 @@ _HEADINGS = {
     "in": ("in", "incount", "countin"),
     "out": ("out", "outcount", "countout"),
 }
-_SUMMARY = re.compile(r"((grand|sub|daily)[ -]?)?(totals?|sum|average|mean)\b", re.IGNORECASE)
 _NOT_COUNTED = ("", "na", "n/a", "#n/a", "nan", "null", "none")
 _SPAN = re.compile(
     r"(.*[\dm.])( ?[\N{EN DASH}\N{EM DASH}] ?| to | - |-)(\d\d?[:.]\d\d[ apm.]*)", re.IGNORECASE
@@ -99,15 +98,15 @@ def read_tallies(
 
 
 def _rows(path: Path) -> list[_Row]:
-    table = Table(path, _HEADINGS, [("start", "date"), ("in", "out")], limits.SHEET_BYTES)
+    table = Table(path, _HEADINGS, [("start", "date"), ("in", "out")], limits.TALLY_BYTES, limits.TALLY_ROWS)
     rows, above = [], ""
     for line, cells in table:
         if "start" not in cells:
             cells["start"] = cells.pop("date")
         when = [cells.get(column, "") for column in ("date", "start", "end")]
-        if cells.get("kind", "").casefold() == "zone" or any(map(_SUMMARY.match, when)):
+        if cells.get("kind", "").casefold() == "zone" or any(map(SUMMARY.match, when)):
             continue
-        if not any(when) and _SUMMARY.match(cells.get("name", "")):
+        if not any(when) and SUMMARY.match(cells.get("name", "")):
             continue
         row = _Row(path, line, cells, "", False)
         if not cells.get("end"):

@@ -1,11 +1,9 @@
 """Text as editors and label tools save it: any common encoding, any line ending, either slash."""
 
 import codecs
-import json
-import math
+import os
 import unicodedata
 from pathlib import Path
-from typing import Any
 
 from passerby.errors import InputError
 from passerby.labels import limits
@@ -29,27 +27,22 @@ def read_text(path: Path, limit: int = -1) -> str:
 
 def read_whole(path: Path, most_bytes: int = limits.DATA_BYTES) -> str:
     """The text of a file of at most this size, with every line ending as a newline."""
-    text = read_text(path, most_bytes + 1) if _size(path) <= most_bytes else None
-    if text is None or len(text) > most_bytes:  # a pipe has no size until it is read
+    # Reading sets aside all the memory that is asked for. A pipe has no size until it is read.
+    size = path.stat().st_size if os.path.isfile(path) else most_bytes  # noqa: PTH113 (never raises)
+    if size > most_bytes or len(text := read_text(path, size + 1)) > most_bytes:
         raise InputError(
             f"{path}: is over {most_bytes / 1e6:g} MB, the limit for such a file. Is it the right one?"
         )
     if "\0" in text[:1024] or text.startswith("PK\3\4"):
         raise InputError(f"{path}: is not plain text. Save it as text, or from a spreadsheet as CSV UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    # Joining files leaves byte-order marks inside, and Windows's `copy` adds a Ctrl-Z.
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n").removesuffix("\x1a")
 
 
-def _size(path: Path) -> int:
-    try:
-        return path.stat().st_size
-    except OSError:  # reading it will name the cause
-        return 0
-
-
-def split_lines(path: Path, most_bytes: int = limits.DATA_BYTES) -> list[str]:
+def split_lines(path: Path, most_bytes: int = limits.DATA_BYTES, most_lines: int = limits.ROWS) -> list[str]:
     """Every line, blank or not, of a file that has a record a line."""
     text = read_whole(path, most_bytes)
-    limits.check_limit(path, text.count("\n"), limits.ROWS, "lines", "Split it.")
+    limits.check_limit(path, text.count("\n"), most_lines, "lines", "Split it.")
     lines = text.split("\n")
     longest = max(lines, key=len)
     what = f"characters in line {lines.index(longest) + 1}"
@@ -57,27 +50,18 @@ def split_lines(path: Path, most_bytes: int = limits.DATA_BYTES) -> list[str]:
     return lines
 
 
-def read_lines(path: Path, most_bytes: int = limits.DATA_BYTES) -> list[tuple[int, str]]:
+def read_lines(
+    path: Path, most_bytes: int = limits.DATA_BYTES, most_lines: int = limits.ROWS
+) -> list[tuple[int, str]]:
     """The lines that are not blank, stripped, each with its number counted from 1."""
-    numbered = enumerate(map(str.strip, split_lines(path, most_bytes)), start=1)
+    numbered = enumerate(map(str.strip, split_lines(path, most_bytes, most_lines)), start=1)
     return [(number, line) for number, line in numbered if line]
 
 
-def read_json(path: Path) -> Any:
-    try:
-        return json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"{path}: not valid JSON ({error.msg}, line {error.lineno}). Repair it or export it again."
-        ) from error
-
-
-def number(value: Any) -> float:
-    """The value as a float, or NaN if it is not a number."""
-    try:
-        return float(value)
-    except (TypeError, ValueError):
-        return math.nan
+def file_named(folder: Path, name: str) -> Path | None:
+    """The folder's file of this name, in any letter case."""
+    pattern = "".join(f"[{letter.lower()}{letter.upper()}]" for letter in name)
+    return max(filter(Path.is_file, folder.glob(pattern)), default=None)
 
 
 def path_parts(name: str | Path) -> tuple[str, ...]:

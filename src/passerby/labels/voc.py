@@ -3,18 +3,16 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element
 
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
-
-from passerby.errors import InputError
+from passerby.labels.documents import read_xml
 from passerby.labels.draft import Draft, Entry, Label
 from passerby.labels.folder import folded
+from passerby.labels.numbers import is_set, number
 from passerby.labels.splits import choose_split
-from passerby.labels.text import number, read_lines, read_text
+from passerby.labels.text import read_lines, read_text
 
-_ROOT_TAG = re.compile(r"<annotation[\s>]")
+_ROOT_TAG = re.compile(r"<annotation[\s>]", re.IGNORECASE)
 
 
 def read_voc(draft: Draft) -> bool:
@@ -52,10 +50,7 @@ def _listed(files: Sequence[Path], draft: Draft) -> Sequence[Path]:
 
 
 def _read_file(path: Path, draft: Draft) -> None:
-    try:
-        root = fromstring(read_text(path).lstrip())
-    except (ParseError, DefusedXmlException) as error:
-        raise InputError(f"{path}: not valid XML ({error}). Repair it or export it again.") from error
+    root = read_xml(path)
     name = root.findtext("filename", "").strip()
     image = draft.folder.image_for(path, name)
     if image is None:
@@ -75,5 +70,5 @@ def _label(element: Element, origin: str) -> Label:
     )
     # VOC counts pixels from 1 and includes the last. Equal edges are a stray click, not a one-pixel person.
     box = (left - (right > left), top - (bottom > top), right, bottom)
-    difficult = element.findtext("difficult", "").strip().lower() in ("1", "true")
+    difficult = is_set(element.findtext("difficult"))
     return Label(element.findtext("name", "").strip() or None, box, origin, difficult)

@@ -1,21 +1,24 @@
 """YOLO labels: one text file an image, with or without a data.yaml."""
 
+import math
 import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from passerby.errors import InputError
+from passerby.labels import limits
+from passerby.labels.documents import read_yaml
 from passerby.labels.draft import NO_BOX, UNLABELLED, Draft, Entry, Label
 from passerby.labels.folder import folded, is_image, walk
+from passerby.labels.rows import Row, read_rows
 from passerby.labels.splits import choose_split, split_of
-from passerby.labels.text import number, path_parts, read_lines, read_text
+from passerby.labels.text import file_named, path_parts, read_lines, read_text
 
-_SETTINGS_KEY = re.compile(r"""^[{\s"']*(names|train|val|test)["']?\s*:""", re.MULTILINE | re.IGNORECASE)
+_SETTINGS_KEY = re.compile(r"""^[{ \t"']*(names|train|val|test)["']?\s*:""", re.MULTILINE | re.IGNORECASE)
 _NAME_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels")
+_LONGEST_PATH = 4096
 _LARGEST_FRACTION = 2
 """Boxes may stick out of the image, but numbers beyond this are pixels."""
 
@@ -38,13 +41,9 @@ def read_yolo(draft: Draft) -> bool:
     draft.classes = _classes(settings, draft)
     for image in images:
         if label_file := finder.find(image):
-            labels = [
-                _label(
-                    line, f"{folder.name(label_file)} line {index}", draft.classes, "kpt_shape" in settings
-                )
-                for index, line in read_lines(label_file)
-                if not line.startswith("#")
-            ]
+            rows = list(filter(_is_label, read_rows(label_file, limits.IMAGE_LABEL_BYTES, limits.VALUES)))
+            name, has_keypoints = folder.name(label_file), "kpt_shape" in settings
+            labels = [_label(row, f"{name} line {row.line}", draft.classes, has_keypoints) for row in rows]
             draft.entries.append(Entry(draft.photo(image), labels, in_fractions=True))
         else:
             draft.notes.count(UNLABELLED, folder.name(image))
@@ -82,13 +81,13 @@ class _LabelFinder:
             self._listings[folder] = {
                 folded(path.stem): path
                 for path in sorted(folder.glob("*.[tT][xX][tT]"))
-                if path.name not in _NAME_LISTS and not path.name.startswith(".")
+                if path.name.lower() not in _NAME_LISTS and not path.name.startswith(".")
             }
         return self._listings[folder]
 
 
 def _settings_file(files: Sequence[Path]) -> Path | None:
-    found = [path for path in files if _SETTINGS_KEY.search(read_text(path))]
+    found = [path for path in files if _SETTINGS_KEY.search(read_text(path, limit=limits.SETTINGS_BYTES))]
     found = [path for path in found if path.stem.lower() in ("data", "dataset")] or found
     if len(found) > 1:
         raise InputError(f"{found[0]} and {found[1]} both describe a data set. Name the one to use.")
@@ -99,27 +98,23 @@ def _settings_above(root: Path) -> dict[str, Any]:
     """The data.yaml that names the classes, when only a part such as valid/ or images/val/ was given."""
     while split_of(root.name) or root.name.lower() == "images":
         root = root.parent
-        if (path := root / "data.yaml").is_file():
+        if path := file_named(root, "data.yaml"):
             return _read_settings(path)
     return {}
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
-    try:
-        # Everything as text: YAML would otherwise read a class called "no" as False.
-        settings = yaml.load(read_text(path), Loader=yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        raise InputError(f"{path}: not valid YAML ({' '.join(str(error).split())}).") from error
+    settings = read_yaml(path)
     if not isinstance(settings, dict):
         raise InputError(f"{path}: expected keys such as train, val and names.")
-    return settings
+    return {key.lower(): value for key, value in settings.items()}
 
 
 def _classes(settings: dict[str, Any], draft: Draft) -> dict[str, str]:
     names = settings.get("names")
     if not isinstance(names, dict | list):
-        name_list = next((path for path in draft.folder.files if path.name in _NAME_LISTS), None)
-        names = [line for _, line in read_lines(name_list)] if name_list else []
+        name_list = next((path for path in draft.folder.files if path.name.lower() in _NAME_LISTS), None)
+        names = [line for _, line in read_lines(name_list, limits.SETTINGS_BYTES)] if name_list else []
     pairs = names.items() if isinstance(names, dict) else enumerate(names)
     return {str(index): str(name).strip() for index, name in pairs}
 
@@ -141,7 +136,7 @@ def _listed_images(path: Path, settings: dict[str, Any], draft: Draft) -> list[P
             draft.notes.remark(f"The test split, {absent[0]}, is not there, so the val split is used.")
             del splits["test"]
     images: list[Path] = []
-    for place in splits[choose_split(splits, draft.split, path, draft.notes)]:
+    for place in dict.fromkeys(splits[choose_split(splits, draft.split, path, draft.notes)]):
         found = _locate(place, bases)
         if found is None:
             raise InputError(f"{path}: lists {place}, which is not there. Correct the path.")
@@ -159,6 +154,8 @@ def _listed_images(path: Path, settings: dict[str, Any], draft: Draft) -> list[P
 def _locate(place: str, bases: Sequence[Path]) -> Path | None:
     """A listed path as written, or without the leading folders that it had where it was exported."""
     written, parts = place.replace("\\", "/"), path_parts(place)
+    if len(place) > _LONGEST_PATH:
+        return None
     tails = ["/".join(parts[start:]) for start in range(max(len(parts) - 1, 1))]
     # Roboflow writes ../train/images for a folder beside data.yaml.
     spellings = [tails[0], written, *tails[1:]] if written.startswith("../") else [written, *tails]
@@ -168,10 +165,18 @@ def _locate(place: str, bases: Sequence[Path]) -> Path | None:
     return next(filter(os.path.exists, candidates), None)
 
 
-def _label(line: str, origin: str, classes: dict[str, str], has_keypoints: bool) -> Label:
-    kind, *values = map(number, line.split())
+def _is_label(row: Row) -> bool:
+    """False for a comment or a heading. Other text is a damaged label: it must not pass for nobody."""
+    is_heading = row.cells[0].lower().startswith("class") and all(map(math.isnan, row.numbers))
+    return not is_heading and not row.cells[0].startswith("#")
+
+
+def _label(row: Row, origin: str, classes: dict[str, str], has_keypoints: bool) -> Label:
+    kind, *values = row.numbers
     key = f"{kind:.0f}" if kind.is_integer() else None
     name = classes.get(key) if classes and key else key
+    if row.may_be_split and len(values) > 4:
+        return Label(name, NO_BOX, origin)
     if len(values) in (4, 5) or (has_keypoints and len(values) > 4):  # a fifth is a confidence or a track
         x, y, width, height = values = values[:4]
         box = (x - width / 2, y - height / 2, x + width / 2, y + height / 2)

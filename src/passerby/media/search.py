@@ -1,8 +1,6 @@
 """From the files, folders and patterns that a user names to the sources in them."""
 
-import configparser
 import glob
-import math
 import os
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
@@ -12,6 +10,7 @@ from typing import TypeAlias
 from natsort import natsorted, ns
 
 from passerby.errors import InputError, UsageError
+from passerby.labels.seqinfo import SequenceInfo, read_seqinfo
 from passerby.media.addresses import SCHEMES, scheme_of, without_secrets
 from passerby.media.images import IMAGE_SUFFIXES, image_size, is_animated
 from passerby.media.live import Live, is_live_address
@@ -126,14 +125,9 @@ def _is_photo(path: Path) -> bool:
 
 def _sequence(folder: Path, short_path: Path) -> FrameFolder | None:
     """The folder as a MOT sequence: frames in img1, or where seqinfo.ini says."""
-    info = folder / "seqinfo.ini"
-    settings = configparser.ConfigParser(interpolation=None, strict=False)
-    try:
-        settings.read_string(info.read_text("utf-8-sig", "replace") if info.is_file() else "")
-        rate = settings.getfloat("Sequence", "frameRate", fallback=0)
-    except (configparser.Error, ValueError) as error:
-        raise InputError(f"{info}: not a valid settings file. Repair or remove it.") from error
-    frames = folder / settings.get("Sequence", "imDir", fallback="img1")
+    info = read_seqinfo(folder)
+    frame_folder, rate = info or SequenceInfo()
+    frames = folder / frame_folder
     if not frames.is_dir():
         return None
     images = _in_order(
@@ -141,7 +135,7 @@ def _sequence(folder: Path, short_path: Path) -> FrameFolder | None:
     )
     # Without settings or labels, img1 may be just a folder of photos: its neighbours must not be lost.
     alone = [child for child in folder.iterdir() if not _is_junk(child.name)] == [frames]
-    marked = info.is_file() or (folder / "gt").is_dir() or (folder / "det").is_dir()
+    marked = info is not None or (folder / "gt").is_dir() or (folder / "det").is_dir()
     if not images or not (marked or (alone and all(image.stem.isdecimal() for image in images))):
         return None
-    return FrameFolder(folder, short_path, images, rate if 0 < rate < math.inf else None)
+    return FrameFolder(folder, short_path, images, rate)

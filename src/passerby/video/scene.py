@@ -1,6 +1,6 @@
 """What to count in one camera's view: lines, zones and areas to ignore."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -8,7 +8,6 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
-    PositiveInt,
     ValidationError,
     model_validator,
 )
@@ -16,6 +15,12 @@ from pydantic import (
 from passerby.errors import InputError, UsageError
 from passerby.video import geometry
 from passerby.video.geometry import Point, Segment
+
+MAX_CORNERS = 500
+"""Of one outline. Checking that it does not cross itself compares every two edges."""
+MAX_POINTS = 5_000
+"""Of a whole scene. Each is looked at for every person in every frame."""
+_FAULTS_SHOWN = 10
 
 
 def _name(name: str) -> str:
@@ -33,6 +38,8 @@ def _segment(points: tuple[Point, ...]) -> tuple[Point, ...]:
 def _polygon(points: tuple[Point, ...]) -> tuple[Point, ...]:
     if len(points) < 3:
         raise ValueError("an area has at least three corners")
+    if len(points) > MAX_CORNERS:
+        raise ValueError(f"has {len(points):,} corners, and the limit is {MAX_CORNERS}. Simplify the outline")
     if geometry.crosses_itself(points):
         raise ValueError("the outline crosses itself, so give the corners in order around it")
     if not geometry.area(points):
@@ -42,6 +49,7 @@ def _polygon(points: tuple[Point, ...]) -> tuple[Point, ...]:
 
 _Name = Annotated[str, AfterValidator(_name)]
 _Coordinate = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-1e6, le=1e6)]
+_Side = Annotated[int, Field(gt=0, le=1_000_000)]
 _Points = tuple[tuple[_Coordinate, _Coordinate], ...]
 
 
@@ -68,11 +76,23 @@ class Area(_Table):
 class Scene(_Table):
     """Points are x and y in pixels of the upright frame."""
 
-    size: tuple[PositiveInt, PositiveInt] | None = None
+    size: tuple[_Side, _Side] | None = None
     """The width and height of the frames that the points refer to."""
     lines: tuple[Line, ...] = ()
     zones: tuple[Area, ...] = ()
     ignore: tuple[Area, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bound(cls, table: Any) -> Any:
+        """Runs before the outlines are checked, which is the slow part."""
+        groups = table.values() if isinstance(table, Mapping) else ()
+        shapes = (shape for group in groups if isinstance(group, list | tuple) for shape in group)
+        outlines = (s.get("points") if isinstance(s, Mapping) else getattr(s, "points", ()) for s in shapes)
+        count = sum(len(points) for points in outlines if isinstance(points, Sized))
+        if count > MAX_POINTS:
+            raise ValueError(f"the scene has {count:,} points, and the limit is {MAX_POINTS:,}. Simplify it")
+        return table
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -119,7 +139,8 @@ def parse_scene(table: Mapping[str, Any]) -> Scene:
     try:
         return Scene.model_validate(table)
     except ValidationError as error:
-        faults = ((".".join(map(str, fault["loc"])), _cause(fault["msg"])) for fault in error.errors())
+        shown = error.errors()[:_FAULTS_SHOWN]
+        faults = ((".".join(map(str, fault["loc"])), _cause(fault["msg"])) for fault in shown)
         raise UsageError("; ".join(": ".join(filter(None, fault)) for fault in faults) + ".") from None
 
 

@@ -1,11 +1,10 @@
 """Scenes as TOML files."""
 
 import json
-import tomllib
 from pathlib import Path
 
 from passerby.errors import InputError, UsageError
-from passerby.labels.text import read_text
+from passerby.labels.documents import read_toml
 from passerby.video.scene import Scene, parse_scene
 
 FORMAT = 1
@@ -13,16 +12,16 @@ FORMAT = 1
 
 def read_scene(path: str | Path) -> Scene:
     try:
-        table = tomllib.loads(read_text(Path(path)))
+        table = read_toml(Path(path))
     except InputError as error:
         raise UsageError(str(error)) from None
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path}: not valid TOML: {error}.") from None
     version = table.pop("format", None)
     if version is None:
         raise UsageError(f"{path}: format: missing. Start the file with: format = {FORMAT}")
+    if not isinstance(version, int | float) or abs(version) > 1000:
+        raise UsageError(f"{path}: format: is not a version number. Write: format = {FORMAT}")
     if version != FORMAT:
-        raise UsageError(f"{path}: format: {version!r} is not {FORMAT}, the one known. Upgrade passerby.")
+        raise UsageError(f"{path}: format: {version} is not {FORMAT}, the one known. Upgrade passerby.")
     if "size" not in table:
         raise UsageError(f"{path}: size: missing. Give the frame's, as: size = [width, height]")
     try:

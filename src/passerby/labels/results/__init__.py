@@ -1,16 +1,19 @@
 """Saving and reading detections, in the format that a file's extension names."""
 
 import sys
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from passerby.errors import InputError, UsageError
+from passerby.labels import limits
 from passerby.labels.results.coco import CocoWriter, read_coco
 from passerby.labels.results.jsonl import JsonLinesWriter, read_json_lines
 from passerby.labels.results.mot import MotWriter, read_mot
 from passerby.labels.results.result import Result, Writer, as_saved
 from passerby.labels.results.table import CsvWriter, read_csv
+from passerby.labels.spreadsheet import refuse_workbook
 
 __all__ = ["Result", "Writer", "as_saved", "check_format", "open_results", "read_results", "writer_for"]
 
@@ -65,9 +68,32 @@ def read_results(path: Path, person_ids: Collection[str] = ()) -> list[Result]:
 
     `person_ids` are the categories to keep from COCO results that have several; by default COCO's own.
     """
+    refuse_workbook(path)
     extension = _extension(path)
     if not path.is_file():
         raise InputError(f"{path}: no such file.")
     if extension == ".json":
-        return read_coco(path, person_ids or ["1"])
-    return {".jsonl": read_json_lines, ".csv": read_csv, ".txt": read_mot}[extension](path)
+        results = read_coco(path, person_ids or ["1"])
+    else:
+        results = {".jsonl": read_json_lines, ".csv": read_csv, ".txt": read_mot}[extension](path)
+    _check_extent(path, results)
+    return results
+
+
+def _check_extent(path: Path, results: list[Result]) -> None:
+    boxes: Counter[tuple[str, int, int | None]] = Counter()
+    times = defaultdict(list)
+    for result in results:
+        boxes[result.source, result.frame, result.image_id] += len(result.people)
+        if result.time is not None:
+            times[result.source].append(result.time)
+    for (source, frame, image_id), count in boxes.most_common(1):
+        image = f"image {image_id}" if image_id is not None else f"{source} frame {frame}".strip()
+        fix = "Keep only the most confident."
+        limits.check_limit(path, count, limits.DETECTIONS_AN_IMAGE, f"boxes in {image}", fix)
+    for source, own in times.items():
+        if max(own) - min(own) > limits.SECONDS:
+            raise InputError(
+                f"{path}: the times of {source} run from {min(own):g} to {max(own):g}, over the limit of "
+                f"{limits.SECONDS:,} apart. Give them in seconds."
+            )

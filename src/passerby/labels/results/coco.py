@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from passerby.errors import InputError
+from passerby.labels import limits
+from passerby.labels.documents import read_json
 from passerby.labels.notes import some
+from passerby.labels.numbers import id_text
 from passerby.labels.results.image_ids import ImageIds
 from passerby.labels.results.result import (
     BOX_DECIMALS,
@@ -17,11 +20,11 @@ from passerby.labels.results.result import (
     as_saved,
     corners,
     detection_row,
+    frame_and_time,
     parsing,
     result_from,
     saved_ids,
 )
-from passerby.labels.text import read_json
 
 _PERSON = 1
 _END = "\n]\n"
@@ -59,11 +62,13 @@ def read_coco(path: Path, person_ids: Collection[str]) -> list[Result]:
     entries = read_json(path)
     if not isinstance(entries, list):
         raise InputError(f"{path}: COCO results are a list of detections. Is this a label file?")
+    limits.check_limit(path, len(entries), limits.ROWS, "entries", "Split it.")
     found = []
     for number, entry in enumerate(entries, start=1):
         with parsing(path, f"entry {number}", "image_id, bbox and score"):
-            row = detection_row(corners(*map(float, entry["bbox"])), entry["score"], entry.get("track_id"))
-            found.append((str(entry.get("category_id")), _key(entry), row))
+            left, top, width, height = map(float, entry["bbox"])
+            row = detection_row(corners(left, top, width, height), entry["score"], entry.get("track_id"))
+            found.append((id_text(entry.get("category_id")), _key(entry), row))
     categories = {category for category, _, _ in found}
     wanted = categories & set(person_ids) if len(categories) > 1 else categories
     if categories and not wanted:
@@ -79,10 +84,9 @@ def read_coco(path: Path, person_ids: Collection[str]) -> list[Result]:
 
 
 def _key(entry: Any) -> Key:
-    image_id, time = str(entry["image_id"]), entry.get("time")
+    image_id = id_text(entry["image_id"])
     return Key(
         str(entry.get("source") or entry.get("file_name") or ("" if image_id.isdecimal() else image_id)),
-        int(entry.get("frame") or 0),
-        None if time is None else float(time),
+        *frame_and_time(entry.get("frame"), entry.get("time")),
         int(image_id) if image_id.isdecimal() else None,
     )

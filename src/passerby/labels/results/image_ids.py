@@ -7,8 +7,9 @@ from pathlib import Path
 
 from passerby.errors import InputError
 from passerby.labels.coco import coco_files
+from passerby.labels.documents import read_json
 from passerby.labels.splits import split_of
-from passerby.labels.text import path_parts, read_json
+from passerby.labels.text import path_parts
 
 _LEVELS = 3
 """How far above an image its label file may be: CVAT has images/train/a.jpg beside annotations/."""
@@ -41,7 +42,7 @@ class ImageIds:
             return
         self._searched.add(folder)
         # These files were not asked for, so a fault in one is no reason to stop detecting.
-        with suppress(InputError, OSError, KeyError, TypeError, ValueError):
+        with suppress(InputError, OSError, KeyError, TypeError, ValueError, OverflowError, RecursionError):
             files = [*folder.glob("*.json"), *folder.glob("annotations/*.json")]
             for file in coco_files([path for path in files if path.is_file()]):
                 for image in read_json(file)["images"]:

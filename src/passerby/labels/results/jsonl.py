@@ -4,7 +4,17 @@ import json
 from pathlib import Path
 from typing import Any
 
-from passerby.labels.results.result import Key, Result, Writer, as_saved, detection_row, parsing, result_from
+from passerby.labels import limits
+from passerby.labels.results.result import (
+    Key,
+    Result,
+    Writer,
+    as_saved,
+    detection_row,
+    frame_and_time,
+    parsing,
+    result_from,
+)
 from passerby.labels.text import read_lines
 
 
@@ -31,11 +41,9 @@ def read_json_lines(path: Path) -> list[Result]:
             path, f"line {number}", "source, frame and detections, each with a box and a confidence"
         ):
             record = json.loads(line)
-            time = record.get("time")
             key = Key(
                 str(record["source"]),
-                int(record.get("frame") or 0),
-                None if time is None else float(time),
+                *frame_and_time(record.get("frame"), record.get("time")),
                 size=_size(record.get("size")),
             )
             rows = [
@@ -50,6 +58,6 @@ def _size(size: Any) -> tuple[int, int] | None:
     if size is None:
         return None
     width, height = map(int, size)
-    if min(width, height) < 1:
+    if min(width, height) < 1 or max(width, height) > limits.PIXELS:
         raise ValueError("a size is a width and a height above 0")
     return width, height

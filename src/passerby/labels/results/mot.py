@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TextIO
 
 from passerby.errors import UsageError
-from passerby.labels.mot import mot_fields
+from passerby.labels.mot_rows import read_mot_rows
 from passerby.labels.results.result import (
     UNTRACKED,
     Key,
@@ -17,7 +17,6 @@ from passerby.labels.results.result import (
     parsing,
     result_from,
 )
-from passerby.labels.text import read_lines
 
 
 class MotWriter(Writer):
@@ -46,11 +45,11 @@ class MotWriter(Writer):
 
 def read_mot(path: Path) -> list[Result]:
     rows = defaultdict(list)
-    for number, line in read_lines(path):
+    for number, frame, fields in read_mot_rows(path):
         with parsing(path, f"line {number}", "frame, id, left, top, width, height, confidence"):
-            frame, track, left, top, width, height, confidence = mot_fields(line)[:7]
-            if frame < 1:
-                raise ValueError("frames count from 1")
+            if len(fields) < 7:
+                raise ValueError(f"it has only {len(fields)} columns")
+            track, left, top, width, height, confidence = fields[1:7]
             box = corners(left - 1, top - 1, width, height)
-            rows[int(frame) - 1].append(detection_row(box, confidence, track))
+            rows[frame].append(detection_row(box, confidence, track))
     return [result_from(Key("", frame), rows[frame]) for frame in sorted(rows)]

@@ -1,5 +1,6 @@
 """The detections of one image or frame, and what all result formats share."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ import numpy as np
 
 from passerby.boxes import Detections, as_boxes
 from passerby.errors import InputError
+from passerby.labels import limits
 
 BOX_DECIMALS = 2
 UNTRACKED = -1
@@ -66,13 +68,26 @@ class Key(NamedTuple):
     size: tuple[int, int] | None = None
 
 
+def frame_and_time(frame: Any, time: Any) -> tuple[int, float | None]:
+    """Both as checked numbers. A record may leave out either."""
+    index = float(frame or 0)
+    if not (index.is_integer() and 0 <= index <= limits.FRAMES):
+        raise ValueError(f"a frame is a whole number from 0 to {limits.FRAMES:,}, not {index:g}")
+    seconds = None if time in (None, "") else float(time)
+    if seconds is not None and not math.isfinite(seconds):
+        raise ValueError("a time is not finite")
+    return int(index), seconds
+
+
 def detection_row(box: Sequence[Any], confidence: Any, tracker_id: Any = None) -> list[float]:
     """x1, y1, x2, y2, the confidence and the tracker id as checked numbers."""
     left, top, right, bottom = map(float, box)
     track = float(UNTRACKED if tracker_id in (None, "") else tracker_id)
     row = [left, top, right, bottom, float(confidence), track]
-    if not np.isfinite(row).all():
-        raise ValueError("a number is not finite")
+    if not all(map(math.isfinite, row)):
+        raise ValueError("a number is missing, misspelt or not finite")
+    if max(-left, -top, right, bottom) > limits.PIXELS:
+        raise ValueError(f"a box reaches beyond {limits.PIXELS:,.0f} pixels")
     if right < left or bottom < top:
         raise ValueError("a box has a negative width or height")
     if not track.is_integer() or abs(track) >= _LARGEST_ID:
@@ -100,6 +115,7 @@ def parsing(path: Path, place: str, expected: str) -> Iterator[None]:
     """Turn a failure to parse one record into a message that says where it is and what belongs there."""
     try:
         yield
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else cause[:200]
         raise InputError(f"{path}: {place} cannot be read ({cause}). Expected {expected}.") from error

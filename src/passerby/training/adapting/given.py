@@ -1,5 +1,6 @@
 """Boxes that a person or another detector drew, paired with the frames that they are of."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
@@ -15,13 +16,17 @@ from passerby.labels import load_dataset, read_pixels
 from passerby.labels.mot import read_mot_boxes
 from passerby.labels.notes import some
 from passerby.labels.results import Result, read_results
-from passerby.labels.text import path_parts, read_json
+from passerby.labels.spreadsheet import refuse_workbook
+from passerby.labels.text import path_parts, read_text
 from passerby.media.images import IMAGE_SUFFIXES, read_image
 from passerby.media.sources import Source
 from passerby.training.adapting.footage import Still, Thinned, frames_of
 
 SURE = 0.5
 """Another detector's weaker boxes are neither people nor background."""
+
+_GROUND_TRUTH = re.compile(r"(?<![a-z])gt(?![a-z])", re.IGNORECASE)
+"""Also "gt (1)" and "door_gt". Read as results, their cars and bicycles would be people."""
 
 _Boxes: TypeAlias = tuple[Boxes, Boxes]
 """The people, and the regions to ignore."""
@@ -51,9 +56,10 @@ def read_given(
 
 def _stills(path: Path, sources: Sequence[Source], notes: list[str]) -> Iterator[Still]:
     suffix = path.suffix.lower() if path.is_file() else None
-    if suffix and path.name.lower() == "gt.txt":
+    refuse_workbook(path)
+    if suffix == ".txt" and _GROUND_TRUTH.search(path.stem):
         yield from _of_footage(path, {"": read_mot_boxes(path)}, sources, notes)
-    elif suffix in (".jsonl", ".csv", ".txt") or (suffix == ".json" and isinstance(read_json(path), list)):
+    elif suffix in (".jsonl", ".csv", ".txt") or (suffix == ".json" and _is_list(path)):
         sequences: defaultdict[str, dict[int, _Boxes]] = defaultdict(dict)
         for result in read_results(path):
             # COCO results that name no file can only number the frames, which COCO does from 1.
@@ -66,6 +72,10 @@ def _stills(path: Path, sources: Sequence[Source], notes: list[str]) -> Iterator
         for sample, pixels in zip(dataset.samples, read_pixels(dataset.samples), strict=True):
             where = f"{sample.source} frame {sample.frame}" if sample.sequence else sample.source
             yield Still(pixels, where, sample.people, sample.ignore)
+
+
+def _is_list(path: Path) -> bool:
+    return read_text(path, limit=4096).lstrip().startswith("[")
 
 
 def _split(result: Result) -> _Boxes:
