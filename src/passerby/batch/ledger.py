@@ -18,7 +18,7 @@ from passerby.detection.detector import Detector
 from passerby.detection.model_file import as_bytes
 from passerby.drafts import new_draft
 from passerby.errors import InputError, UsageError
-from passerby.media.sources import Source
+from passerby.media.sources import FrameFolder, Source
 
 OWN_FOLDER = ".passerby"
 _END_BYTES = 1 << 16
@@ -42,7 +42,7 @@ def mirrored(sources: Sequence[Source]) -> Iterator[Path]:
 
 def fingerprint(source: Source) -> str:
     """Each file's size, time and both ends. Reading weeks of video to be sure would take hours."""
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(str(source.rate).encode() if isinstance(source, FrameFolder) else b"")
     for path in source.files():
         with suppress(OSError):  # the job says what is wrong with it
             status = path.stat()

@@ -145,7 +145,7 @@ def test_thinned_frames_still_observe_the_whole_file(film):
 
 def test_tallies_are_compared_where_there_is_footage(film, whole):
     film("in/20260201_120000.mkv", 0, 5)
-    rows = ["01/02/2026;12:00:00;12:00:05;7;0", "01/02/2026;12:00:04;12:00:09;1;"]
+    rows = ["01/02/2026;12:00:00;12:00:05;7;0", "01/02/2026;12:00:05;12:00:09;1;"]
     Path("t.csv").write_text("\r\n".join(["Survey of the gate", "Date;Start;End;In;Out", *rows]))
     assert count("in", *NAMED, "--out-dir", "out", "--tallies", "t.csv") == 0
     came, went = (whole[0]["lines"][0][way] for way in ("in", "out"))
@@ -175,11 +175,13 @@ def test_two_cameras_in_one_count_are_refused(film, frames, capsys):
         ([*NAMED, "--draw", "a.mp4"], 2, "--draw"),
         ([*NAMED, "--tallies", "t.csv", "--intervals", "t.csv"], 2, "would overwrite"),
         ([*NAMED, "--tallies", "t.csv", "--out-dir", "out"], 1, 'no line is called "gate"'),
+        ([*NAMED, "--tallies", "twice.csv", "--out-dir", "out"], 1, "line 3: overlaps"),
         (["far_19990101_000000.mkv", *NAMED], 2, "wrong date"),
     ],
 )
 def test_a_wrong_call_stops_before_the_work(arguments, status, cause, film, capsys):
     Path("far_19990101_000000.mkv").hardlink_to(film("in/20260101_120000.mkv", 0, 1))
     Path("t.csv").write_text("start,name,in,out\n2026-01-01 12:00,gate,1,2\n")
+    Path("twice.csv").write_text("start,end,in\n12:00,13:00,9\n12:15,12:30,2\n")
     assert count("in", *arguments) == status
     assert cause in capsys.readouterr().err and not Path("out").exists()

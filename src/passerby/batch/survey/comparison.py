@@ -1,6 +1,7 @@
 """The counts beside manual tallies of some intervals."""
 
 import csv
+import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -26,6 +27,8 @@ class Sample(NamedTuple):
     name: str
     direction: str
     manual: int
+    place: str
+    """In the file."""
 
 
 class Compared(NamedTuple):
@@ -39,7 +42,7 @@ def samples_from(
     tallies: Sequence[ManualTally], path: Path, scene: Scene, zone: tzinfo, seconds: float
 ) -> list[Sample]:
     """A tally with no end lasts `seconds`."""
-    samples: dict[tuple[float, float, str, str], Sample] = {}
+    samples = []
     for tally in tallies:
         place = f"{path}, line {tally.line}"
         try:
@@ -54,19 +57,25 @@ def samples_from(
         if (end := min((each for each in ends if each > start), default=None)) is None:
             raise InputError(f"{place}: it ends before it starts.")
         name = _line_named(tally.name, scene, place)
-        for direction, manual in (("in", tally.came), ("out", tally.went)):
-            if manual is not None:
-                if (start, end, name, direction) in samples:
-                    raise InputError(
-                        f"{place}: an earlier row tallies the same interval of {name}. Keep one."
-                    )
-                samples[start, end, name, direction] = Sample(start, end, name, direction, manual)
-    return sorted(samples.values())
+        counts = ("in", tally.came), ("out", tally.went)
+        samples += [Sample(start, end, name, way, count, place) for way, count in counts if count is not None]
+    latest: dict[tuple[str, str], Sample] = {}
+    for sample in sorted(samples):
+        before, latest[sample.name, sample.direction] = latest.get((sample.name, sample.direction)), sample
+        if before and before.end > sample.start:
+            raise InputError(
+                f"{sample.place}: overlaps {before.place}, so people would count twice. Keep one."
+            )
+    return sorted(samples)
+
+
+def _folded(name: str) -> list[str]:
+    return unicodedata.normalize("NFKC", name).casefold().split()
 
 
 def _line_named(name: str | None, scene: Scene, place: str) -> str:
     names = [line.name for line in scene.lines]
-    alike = [each for each in names if name is None or each.casefold().split() == name.casefold().split()]
+    alike = [each for each in names if name is None or _folded(each) == _folded(name)]
     if name in names or len(alike) == 1:
         return name if name and name in names else alike[0]
     fault = "it names no line" if name is None else f'no line is called "{name}"'
@@ -106,7 +115,7 @@ class Comparison:
         table.writerow(
             ["start", "end", "name", "direction", "seconds_observed", "manual", "counted", "difference"]
         )
-        for (start, end, name, direction, manual), observed, counted in self.compared:
+        for (start, end, name, direction, manual, _), observed, counted in self.compared:
             place = spelt(start, zone), spelt(end, zone), name_cell(name), direction
             difference = None if counted is None else counted - manual
             table.writerow([*place, f"{round(observed, 3):.10g}", manual, counted, difference])
