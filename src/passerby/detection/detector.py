@@ -171,7 +171,7 @@ class Detector:
         """The windows that a search of an image of (height, width) has."""
         height, width = shape
         enough = self.grid.window.person_height * math.sqrt(height * width / MAX_PIXELS)
-        if low < min(enough, high):
+        if low < enough and low <= high:
             raise InputError(
                 f"A search of {width}x{height} pixels from a height of {low:g} would enlarge them past "
                 f"{MAX_PIXELS // 10**6} megapixels. Raise the minimum height to {math.ceil(enough)} or more."

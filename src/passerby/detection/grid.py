@@ -85,7 +85,8 @@ class Levels:
             regions[row, :4].reshape(-1, 2, 2) / self.steps[level, None, None] - self.origins[level, None]
         )
         nearest = np.rint(corners / self.grid.stride) + np.array([[0], [1]])
-        nearest = nearest.clip(self._bounds[level, :1], self._bounds[level, 1:])
+        # Unlike `clip`, these also bring a NaN within bounds.
+        nearest = np.fmin(np.fmax(nearest, self._bounds[level, :1]), self._bounds[level, 1:])
         blocks = _not_empty(np.column_stack([level, nearest.reshape(-1, 4)]).astype(np.int64))
         return blocks[: _merge(blocks, *self._rim)]
 

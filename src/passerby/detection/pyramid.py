@@ -23,6 +23,8 @@ class Pyramid:
     """
 
     def __init__(self, pixels: Pixels) -> None:
+        if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
+            raise ValueError(f"expected (height, width, 3) uint8 pixels, got {pixels.shape} {pixels.dtype}")
         height, width, _ = pixels.shape
         self.shape = height, width
         halvings = 2 ** np.arange(max(height, width).bit_length())
@@ -48,6 +50,8 @@ class Pyramid:
         places = np.ascontiguousarray(places, np.int64)
         if (places < 0).any() or (places[:, :2] + places[:, 2:] > shape[::-1]).any():
             raise ValueError("a patch lies outside its sheet")
+        if (corners.shape, places.shape) != ((len(steps), 2), (len(steps), 4)):
+            raise ValueError("each patch needs one corner, one scale and one place")
         if not (np.isfinite(corners).all() and np.isfinite(steps).all() and (steps > 0).all()):
             raise ValueError("a patch needs a finite position and a positive scale")
         sheet = aligned((3, *shape), np.uint8)

@@ -25,6 +25,8 @@ from passerby.windows import View, Windows
 
 MIN_SURVIVORS = 64
 """However small the image, a stage may pass on this many."""
+MAX_REMEMBERED = 20_000_000
+"""Up to this many windows, sheets keep where theirs are for the next frame, at ten bytes each."""
 
 
 class Candidates(NamedTuple):
@@ -85,7 +87,8 @@ class Stage:
     def scan(self, pyramid: Pyramid, sheets: Sequence[Sheet], scanned: int) -> Candidates:
         """As the first stage: score all `scanned` windows of the sheets."""
         boxes, scores = [as_boxes()], [np.empty(0, np.float32)]
-        for sheet in sheets:
+        for planned in sheets:
+            sheet = planned if scanned <= MAX_REMEMBERED else replace(planned)
             planes = pyramid.cut(sheet.corners, sheet.steps, sheet.places, sheet.shape)
             starts = sheet.starts
             windows = self.descriptor.windows(planes, starts)

@@ -18,6 +18,7 @@ from passerby.detection.explanation.result import Explanation, Verdict, box_text
 from passerby.detection.explanation.trace import Trace
 from passerby.detection.pyramid import Pyramid
 from passerby.errors import UsageError
+from passerby.media.images import as_rgb
 
 SAME = 0.9
 """At this IoU a box is taken for a candidate's own, however weak that is."""
@@ -40,7 +41,7 @@ def explain(
 ) -> list[Explanation]:
     """An explanation of each box, or else of each detection, from one search of an RGB image."""
     check_threshold(threshold)
-    pyramid = Pyramid(pixels)
+    pyramid = Pyramid(as_rgb(pixels))
     asked = None if boxes is None else [_checked(box, pyramid.shape) for box in boxes]
     low, high = detector.height_range(pyramid.shape, min_height, max_height)
     trace = Trace(detector.for_shape(pyramid.shape), pyramid, low, high)
