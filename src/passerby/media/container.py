@@ -10,7 +10,7 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from passerby.errors import InputError
-from passerby.media.files import check_size, open_file
+from passerby.media.files import MAX_PIXELS, check_size, open_file
 
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
 """FFmpeg renders text files as video."""
@@ -22,7 +22,11 @@ def open_container(path: Path) -> Iterator[InputContainer]:
     with open_file(path) as file:
         try:
             container = av.open(
-                file, "r", container_options={"protocol_whitelist": "none"}, metadata_errors="replace"
+                file,
+                "r",
+                options={"max_pixels": str(MAX_PIXELS)},  # opening decodes a frame, to learn its format
+                container_options={"protocol_whitelist": "none"},
+                metadata_errors="replace",
             )
         except (av.FFmpegError, OSError) as error:
             raise InputError(

@@ -131,7 +131,8 @@ class Decoder:
     def fault(self) -> str | None:
         """What was wrong with the file, once `frames` has ended."""
         if self._count == 0:
-            return "no frame can be decoded; the file is damaged or not a video"
+            limit = f"the limit of {MAX_PIXELS // 10**6} megapixels"  # FFmpeg does not say which it was
+            return f"no frame can be decoded; the file is damaged, not a video, or over {limit}"
         stated = self._stated_end()
         if self._reached < stated - max(2.5 * _interval(self._stream), 0.25):
             return (
