@@ -11,6 +11,9 @@ from numpy.typing import DTypeLike
 
 from passerby.arrays import Array
 
+LARGEST = 1e9
+"""Far above any trained value, and low enough that a score's sums of products stay finite in float32."""
+
 
 @dataclass(frozen=True)
 class Stored:
@@ -22,8 +25,11 @@ class Stored:
     def under(self, name: str | int) -> Stored:
         return Stored(self.arrays, f"{self.prefix}{name}.")
 
-    def get(self, name: str, dtype: DTypeLike, *shape: int | None) -> Array:
-        """A finite array of this type and shape, where None stands for any length but 0."""
+    def get(self, name: str, dtype: DTypeLike, *shape: int | None, largest: float = LARGEST) -> Array:
+        """An array of this type and shape, where None stands for any length but 0.
+
+        Its real numbers are finite, and no further than `largest` from 0.
+        """
         key = self.prefix + name
         if key not in self.arrays:
             raise ValueError(f"the array {key} is missing")
@@ -35,6 +41,8 @@ class Stored:
             raise ValueError(f"the array {key} has the wrong type or shape ({array.dtype}, {array.shape})")
         if not np.isfinite(array).all():
             raise ValueError(f"the array {key} holds values that are not finite")
+        if array.dtype.kind == "f" and max(float(array.max()), -float(array.min())) > largest:
+            raise ValueError(f"the array {key} holds values outside -{largest:g}..{largest:g}")
         return array
 
     def indices(self, name: str, limit: int, *shape: int | None) -> Array:
@@ -52,4 +60,7 @@ def under(name: str | int, arrays: Mapping[str, Array]) -> dict[str, Array]:
 
 def checksum(arrays: Mapping[str, Array]) -> int:
     """A CRC-32 of the values. safetensors checks the file's structure, but not what the arrays hold."""
-    return zlib.crc32(b"".join(arrays[name].tobytes() for name in sorted(arrays)))
+    total = 0
+    for name in sorted(arrays):
+        total = zlib.crc32(arrays[name].tobytes(), total)
+    return total

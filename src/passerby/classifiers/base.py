@@ -14,6 +14,8 @@ from passerby.parts import Part
 from passerby.stored import Stored
 from passerby.windows import View, Windows
 
+HIDDEN_VALUES_PER_BATCH = 1 << 25
+
 
 class Scorer(ABC):
     """A trained classifier."""
@@ -42,6 +44,14 @@ class Scorer(ABC):
         )
 
 
+def through_layer(windows: View, width: int, score: Callable[[Array], Floats]) -> Floats:
+    """`score` of the vectors, so few at a time that a layer of `width` values for each fits in memory."""
+    rows = max(HIDDEN_VALUES_PER_BATCH // width, 1)
+    return windows.map_vectors(
+        lambda vectors: np.concatenate([score(vectors[i : i + rows]) for i in range(0, len(vectors), rows)])
+    )
+
+
 class Negatives(Protocol):
     def __call__(self, count: int, fooling: Scorer | None = None, above: float = 0.0) -> Array:
         """Up to `count` vectors of background: any, or those that `fooling` scores over `above`."""
@@ -66,7 +76,7 @@ class Lesson:
 class Classifier(Part):
     """How to train a scorer."""
 
-    weight: float = Field(default=1.0, gt=0)
+    weight: float = Field(default=1.0, ge=1e-6, le=1e3)
     """Its share in the sum that is a window's score."""
 
     @abstractmethod

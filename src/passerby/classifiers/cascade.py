@@ -13,7 +13,7 @@ from passerby.classifiers.adaboost import Round, as_forest, boost, discrete, ran
 from passerby.classifiers.base import Classifier, Lesson, Scorer
 from passerby.classifiers.forest import NO_CUT, Forest
 from passerby.classifiers.growing import Table
-from passerby.stored import Stored, under
+from passerby.stored import LARGEST, Stored, under
 from passerby.windows import View, Windows
 
 
@@ -104,7 +104,10 @@ class Cascade(Classifier):
 
     def restore(self, stored: Stored, dimensions: int) -> Stages:
         count = max(int(stored.indices("stages", self.stages + 1, 1)[0]), 1)
-        return Stages(tuple(Forest.restore(stored.under(i), dimensions) for i in range(count)), self.graded)
+        forests = tuple(Forest.restore(stored.under(i), dimensions) for i in range(count))
+        if any(abs(forest.cuts[-1]) > LARGEST for forest in forests):  # margins are measured from it
+            raise ValueError("a step of the cascade does not end in a cut")
+        return Stages(forests, self.graded)
 
     def rounds(self, table: Table, earlier: Sequence[Forest], rng: np.random.Generator) -> Iterator[Round]:
         """The weak learners of one stage."""

@@ -44,9 +44,9 @@ class Forest(Scorer):
             raise ValueError(f"a tree cannot have {splits} splits")
         return cls(
             dimensions,
-            stored.get("thresholds", np.float32, trees, splits),
+            stored.get("thresholds", np.float32, trees, splits, largest=np.inf),
             stored.get("votes", np.float32, trees, 2 * splits + 1),
-            stored.get("cuts", np.float32, trees),
+            stored.get("cuts", np.float32, trees, largest=np.inf),
         )
 
     def arrays(self) -> dict[str, Array]:

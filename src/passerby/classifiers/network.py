@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt
 
 from passerby.arrays import Array, Floats, as_real
 from passerby.attribution import Attribution, difference, mean_slopes
-from passerby.classifiers.base import Lesson, Mined, Scorer
+from passerby.classifiers.base import Lesson, Mined, Scorer, through_layer
 from passerby.stored import Stored
 from passerby.windows import View
 
@@ -32,7 +32,7 @@ class Net(Scorer):
             hidden = np.maximum(as_real(vectors) @ self.hidden_weights + self.hidden_biases, 0)
             return np.asarray(hidden @ self.output[:-1] + self.output[-1])
 
-        return windows.map_vectors(forward)
+        return through_layer(windows, len(self.output), forward)
 
     def attribute(self, vector: Array, baseline: Array) -> Attribution:
         start, end = (

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt
 
 from passerby.arrays import Array, Floats, as_real
 from passerby.attribution import Attribution, mean_slopes
-from passerby.classifiers.base import Lesson, Mined, Scorer
+from passerby.classifiers.base import Lesson, Mined, Scorer, through_layer
 from passerby.stored import Stored
 from passerby.windows import View
 
@@ -32,9 +32,10 @@ class SupportVectors(Scorer):
             closeness = (
                 2 * scaled @ self.support.T - own_squares - np.square(scaled).sum(axis=1, keepdims=True)
             )
+            np.fmin(closeness, 1, out=closeness)  # at most 0, but for rounding, which grows with the values
             return np.asarray(np.exp(closeness) @ self.coefficients[:-1] + self.coefficients[-1])
 
-        return windows.map_vectors(decide)
+        return through_layer(windows, len(self.support), decide)
 
     def attribute(self, vector: Array, baseline: Array) -> Attribution:
         """Each exponent is a sum over the dimensions, so only the exponential needs the rescale rule."""

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt
 
 from passerby.arrays import Array, Floats, as_real
 from passerby.attribution import Attribution, difference, mean_slopes
-from passerby.classifiers.base import Lesson, Mined, Scorer
+from passerby.classifiers.base import Lesson, Mined, Scorer, through_layer
 from passerby.stored import Stored
 from passerby.windows import View
 
@@ -33,8 +33,10 @@ class RvflNet(Scorer):
         return values
 
     def score(self, windows: View) -> Floats:
-        scores = windows.map_vectors(
-            lambda vectors: self.hidden(vectors) @ self.output[:-1] + self.output[-1]
+        scores = through_layer(
+            windows,
+            len(self.output),
+            lambda vectors: self.hidden(vectors) @ self.output[:-1] + self.output[-1],
         )
         return scores + windows.dot(self.direct) if self.direct.any() else scores
 

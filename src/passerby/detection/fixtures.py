@@ -20,6 +20,8 @@ NEAR = 0.3
 CORE = (0.3, 0.9)
 """The width and height, in a box's heights, that a person in it would hide."""
 MIN_LIKENESS = 0.55
+PAIRS_PER_BATCH = 1 << 14
+"""Of a box and a fixture. A pair that overlaps takes a picture's worth of memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,11 @@ class Fixtures:
 
     def cover(self, pyramid: Pyramid, boxes: Boxes) -> Mask:
         """Which boxes lie on a fixture that still looks as it did."""
+        rows = PAIRS_PER_BATCH // (len(self) + 1) + 1
+        starts = range(0, max(len(boxes), 1), rows)
+        return np.concatenate([self._cover(pyramid, boxes[start : start + rows]) for start in starts])
+
+    def _cover(self, pyramid: Pyramid, boxes: Boxes) -> Mask:
         covered = np.zeros(len(boxes), bool)
         row, fixture = np.nonzero(iou(boxes, self.boxes) > NEAR)
         if len(row):

@@ -2,10 +2,12 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors
 import safetensors.numpy
+from pydantic import BaseModel, ValidationError
 
 from passerby.classifiers.linear import Linear
 from passerby.detection.bundled import MODELS
@@ -18,11 +20,27 @@ from passerby.detection.site import Site
 from passerby.detection.stage import Stage
 from passerby.drafts import whole_file
 from passerby.errors import InputError
+from passerby.parts import faults
 from passerby.stored import Stored, checksum, under
 
 FORMAT_VERSION = 1
 HEADER_KEY = "passerby"
 """One key, because safetensors writes several in no fixed order."""
+MAX_HEADER = 1 << 20
+"""Characters. A bundled model's has a few thousand."""
+
+
+class _Version(BaseModel):
+    """All that every format has in common."""
+
+    format: int
+
+
+class _Header(_Version):
+    recipe: dict[str, Any]
+    card: Card
+    site: Site | None = None
+    checksum: int
 
 
 def load(model: str | Path = "default") -> Detector:
@@ -33,30 +51,47 @@ def load(model: str | Path = "default") -> Detector:
             header = (file.metadata() or {}).get(HEADER_KEY)
             if header is None:
                 raise InputError(f"{path}: a safetensors file, but not a passerby model.")
-            return _restore(path, header, Stored({name: file.get_tensor(name) for name in file.keys()}))  # noqa: SIM118
+            return _restore(path, _parse_header(path, header), _read_arrays(file))
     except InputError:
         raise
     except (safetensors.SafetensorError, OSError, ValueError, TypeError, KeyError) as error:
-        raise InputError(f"{path}: damaged, or not a passerby model ({error}).") from None
+        cause = faults(error) if isinstance(error, ValidationError) else error
+        raise InputError(f"{path}: damaged, or not a passerby model ({cause}).") from None
 
 
-def _restore(path: Path, text: str, stored: Stored) -> Detector:
-    header = json.loads(text)
-    if header["format"] > FORMAT_VERSION:
+def _parse_header(path: Path, text: str) -> _Header:
+    if len(text) > MAX_HEADER:
+        raise ValueError(f"its header is over {MAX_HEADER >> 20} MB")
+    version = _Version.model_validate_json(text).format  # unlike `json`, this parser bounds the nesting
+    if version > FORMAT_VERSION:
         raise InputError(
-            f"{path}: model format {header['format']} is newer than this passerby reads ({FORMAT_VERSION}). "
+            f"{path}: model format {version} is newer than this passerby reads ({FORMAT_VERSION}). "
             "Upgrade passerby."
         )
+    return _Header.model_validate_json(text)
+
+
+def _read_arrays(file: Any) -> Stored:
+    arrays = {}
+    for name in file.keys():  # noqa: SIM118
+        try:
+            arrays[name] = file.get_tensor(name)
+        except (AttributeError, TypeError):
+            raise ValueError(f"the array {name} is of a type that NumPy lacks") from None
+    return Stored(arrays)
+
+
+def _restore(path: Path, header: _Header, stored: Stored) -> Detector:
     try:
-        recipe = parse_recipe(header["recipe"])
+        recipe = parse_recipe(header.recipe)
     except ValueError as error:
         raise InputError(f"{path}: its recipe cannot be used here: {error}") from None
     stages = tuple(Stage.restore(stage, stored.under(i)) for i, stage in enumerate(recipe.stages))
     calibration = Calibration(*stored.get("calibration", np.float64, 2).tolist())
-    detector = Detector(recipe, stages, calibration, Card.model_validate(header["card"]))
-    if "site" in header:
-        detector = _adapted(detector, Site.model_validate(header["site"]), stored)
-    if checksum(stored.arrays) != header["checksum"]:
+    detector = Detector(recipe, stages, calibration, header.card)
+    if header.site:
+        detector = _adapted(detector, header.site, stored)
+    if checksum(stored.arrays) != header.checksum:
         raise ValueError("its arrays do not match their checksum")
     return detector
 

@@ -1,8 +1,9 @@
 """How tall people are at each place in one camera's frame."""
 
-from typing import TypeAlias
+from typing import Annotated, TypeAlias
 
 import numpy as np
+from pydantic import Field
 
 from passerby.arrays import Array, Boxes, Floats, Mask
 from passerby.boxes import centres, from_centres, heights
@@ -22,8 +23,11 @@ PULL, PULL_REACH = 0.6, 0.15
 """A box moves this share of the way to the usual height, unless it is further off than about this share."""
 SPARED_REACH = 0.25
 """In a spared box's heights: how far the feet of a box on the same person can be, and its height differ."""
+MAX_SPARED = 1000
+"""Each is compared with every window."""
 
-_Row: TypeAlias = tuple[float, float, float]
+_Value: TypeAlias = Annotated[float, Field(ge=-1e9, le=1e9)]
+_Row: TypeAlias = tuple[_Value, _Value, _Value]
 
 
 class Perspective(Settings):
@@ -32,7 +36,7 @@ class Perspective(Settings):
     plane: _Row
     doubt: tuple[_Row, _Row, _Row]
     """Times its own transpose, the plane's covariance."""
-    spared: tuple[_Row, ...] = ()
+    spared: tuple[_Row, ...] = Field(default=(), max_length=MAX_SPARED)
     """The x and y of the feet, and the height, of people who stood off the plane: on a step, or a chair."""
 
     def usual(self, x: Array, y: Array) -> tuple[Floats, Floats]:

@@ -16,7 +16,7 @@ class Site(Settings):
     thin: float | None = Field(default=None, gt=0, lt=1)
     """In place of the recipe's, for the boxes that enter the last stage."""
     perspective: Perspective | None = None
-    fixtures: NonNegativeInt = 0
+    fixtures: int = Field(default=0, ge=0, le=1000)
     tuned: bool = False
     """Whether the last stage has a correction for this camera's people and background."""
 

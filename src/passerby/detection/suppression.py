@@ -16,7 +16,7 @@ class Suppression(Settings):
     max_iou: float = Field(default=0.4, gt=0, le=1)
     max_cover: float = Field(default=0.7, gt=0, le=1)
     """The share of the smaller box that two may have in common. It removes legs found as small people."""
-    cover_penalty: float | None = Field(default=None, gt=0)
+    cover_penalty: float | None = Field(default=None, gt=0, le=1e9)
     """If given, a box that is only covered loses this much score but stays: it may be a second person."""
     vote_iou: float = Field(default=0.6, gt=0, le=1)
     """Swallowed boxes that overlap this much take part in the mean,"""

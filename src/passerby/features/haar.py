@@ -39,7 +39,9 @@ class Haar(Feature):
     kind: str = "haar"
     cell: Literal[2, 4] = 2
     sizes: tuple[tuple[Side, Side], ...] = Field(
-        default=((1, 1), (1, 2), (2, 1), (2, 2), (1, 4), (2, 4), (4, 2), (4, 4), (2, 8)), min_length=1
+        default=((1, 1), (1, 2), (2, 1), (2, 2), (1, 4), (2, 4), (4, 2), (4, 4), (2, 8)),
+        min_length=1,
+        max_length=256,
     )
     """The width and height of one rectangle, in cells."""
 

@@ -30,7 +30,7 @@ class Hog(Feature):
     """Trilinear voting also shares a pixel between the block's cells, under a Gaussian over the block."""
     norm: Literal["l2-hys", "l1-sqrt"] = "l2-hys"
     """With "l1-sqrt" a value needs no other bin, so a selection of values costs only its own share."""
-    floor: float = Field(default=0.1, gt=0)
+    floor: float = Field(default=0.1, ge=1e-6, le=1e3)
     """Added to a block's norm for each of its values, so that flat areas do not amplify noise."""
 
     @property

@@ -1,11 +1,11 @@
 """The SIFT (Lowe, IJCV 2004) and SURF (Bay et al., CVIU 2008) descriptors, upright, on a fixed grid."""
 
 from abc import abstractmethod
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from numpy import float32 as f32
-from pydantic import PositiveInt
+from pydantic import Field
 
 from passerby.arrays import Array, Floats, Integers, Planes
 from passerby.features.base import Crops, Feature
@@ -14,6 +14,8 @@ from passerby.jit import kernel
 
 SIDE = 4
 """A descriptor covers this many cells each way."""
+
+Count = Annotated[int, Field(ge=1, le=64)]
 
 
 class _OnGrid(Feature):
@@ -24,7 +26,7 @@ class _OnGrid(Feature):
     """In cells."""
     clip: ClassVar[float]
 
-    points: tuple[PositiveInt, PositiveInt]
+    points: tuple[Count, Count]
     """How many descriptors a window has across and down, evenly spread."""
 
     @abstractmethod
@@ -83,7 +85,7 @@ class Sift(_OnGrid):
 
     kind: str = "sift"
     cell: Literal[4, 8] = 8
-    points: tuple[PositiveInt, PositiveInt] = (2, 6)
+    points: tuple[Count, Count] = (2, 6)
 
     @property
     def margin(self) -> int:
@@ -107,7 +109,7 @@ class Surf(_OnGrid):
 
     kind: str = "surf"
     cell: Literal[4, 8] = 4
-    points: tuple[PositiveInt, PositiveInt] = (4, 9)
+    points: tuple[Count, Count] = (4, 9)
 
     @property
     def margin(self) -> int:

@@ -41,7 +41,7 @@ class Lss(Feature):
     radius: int = Field(default=16, ge=4, le=40)
     rings: int = Field(default=3, ge=1, le=4)
     angles: int = Field(default=8, ge=2, le=20)
-    noise: float = Field(default=8.0, gt=0)
+    noise: float = Field(default=8.0, ge=0.25, le=255)
     """The difference in grey levels that counts as noise."""
 
     @property

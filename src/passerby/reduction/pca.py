@@ -13,6 +13,9 @@ from passerby.reduction.projection import Projection
 from passerby.stored import Stored
 from passerby.windows import View, Windows
 
+UNIT = 1.01
+"""No value of an axis is larger, as its length is 1."""
+
 
 def principal_axes(centred: Array, count: int) -> Array:
     """(columns, count) float32: the directions of most variance among the rows, the greatest first."""
@@ -62,7 +65,7 @@ class Pca(Reduction):
         size = len(shape.layout)
         mean, axes = (
             stored.get("mean", np.float32, size),
-            stored.get("axes", np.float32, size, self.components),
+            stored.get("axes", np.float32, size, self.components, largest=UNIT),
         )
         return WindowAxes(shape, mean, axes)
 
@@ -148,7 +151,7 @@ class BlockPca(Reduction):
     def restore(self, shape: Shape, stored: Stored) -> BlockAxes:
         span = self._span(shape)
         channels = span.channels.stop - span.channels.start
-        return BlockAxes(shape, span, stored.get("axes", np.float32, channels, self.components))
+        return BlockAxes(shape, span, stored.get("axes", np.float32, channels, self.components, largest=UNIT))
 
     def _span(self, shape: Shape) -> _Span:
         for kind, span in _spans(shape):

@@ -8,7 +8,7 @@ from pydantic import PositiveInt
 
 from passerby.arrays import Array, Floats, as_real
 from passerby.reduction.base import Reduction, Shape
-from passerby.reduction.pca import principal_axes
+from passerby.reduction.pca import UNIT, principal_axes
 from passerby.reduction.projection import Projection
 from passerby.stored import Stored
 
@@ -89,9 +89,11 @@ class Pca2d(Reduction):
         return MatrixAxes(
             shape,
             stored.get("mean", np.float32, len(shape.layout)),
-            stored.get("u", np.float32, channels, rows, self.rows),
-            stored.get("v", np.float32, channels, columns, self.columns),
-            stored.get("w", np.float32, *w_shape) if self.per_row else np.empty(w_shape, np.float32),
+            stored.get("u", np.float32, channels, rows, self.rows, largest=UNIT),
+            stored.get("v", np.float32, channels, columns, self.columns, largest=UNIT),
+            stored.get("w", np.float32, *w_shape, largest=UNIT)
+            if self.per_row
+            else np.empty(w_shape, np.float32),
         )
 
     @property
