@@ -13,6 +13,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from passerby.media.addresses import for_ffmpeg, scheme_of
+from passerby.media.container import DECODER_LIMITS
 
 # Neither list of protocols has "file", so no playlist or redirect can lead to one.
 _RTSP = {"protocol_whitelist": "rtsp,rtsps,tcp,tls,rtp,udp", "rtsp_flags": "prefer_tcp"}
@@ -53,7 +54,7 @@ def connect(address: str, timeout: float) -> InputContainer:
     else:
         target, demuxer, options = for_ffmpeg(address), None, _HTTP | _NO_RATE_PROBE | _verified()
     return av.open(
-        target, "r", demuxer, container_options=options, timeout=timeout, metadata_errors="replace"
+        target, "r", demuxer, dict(DECODER_LIMITS), options, timeout=timeout, metadata_errors="replace"
     )
 
 
@@ -69,7 +70,7 @@ def download_mp4(url: str, timeout: float, should_stop: Callable[[], bool]) -> I
                 file.write(bytes(packet))
         file.seek(0)
         options = {"protocol_whitelist": "none"}
-        with av.open(file, "r", "mov", container_options=options, metadata_errors="replace") as container:
+        with av.open(file, "r", "mov", dict(DECODER_LIMITS), options, metadata_errors="replace") as container:
             yield container
 
 

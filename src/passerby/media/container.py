@@ -12,6 +12,8 @@ from av.video.stream import VideoStream
 from passerby.errors import InputError
 from passerby.media.files import MAX_PIXELS, check_size, open_file
 
+DECODER_LIMITS = {"max_pixels": str(MAX_PIXELS)}
+"""For opening too, which decodes a frame to learn its format."""
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
 """FFmpeg renders text files as video."""
 
@@ -24,7 +26,7 @@ def open_container(path: Path) -> Iterator[InputContainer]:
             container = av.open(
                 file,
                 "r",
-                options={"max_pixels": str(MAX_PIXELS)},  # opening decodes a frame, to learn its format
+                options=dict(DECODER_LIMITS),
                 container_options={"protocol_whitelist": "none"},
                 metadata_errors="replace",
             )

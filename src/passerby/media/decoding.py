@@ -11,7 +11,7 @@ from av.video.stream import VideoStream
 
 from passerby.arrays import Pixels
 from passerby.errors import InputError
-from passerby.media.container import main_stream, open_container
+from passerby.media.container import DECODER_LIMITS, main_stream, open_container
 from passerby.media.files import MAX_PIXELS
 from passerby.media.orientation import Orientation, from_display_matrix
 
@@ -114,7 +114,7 @@ class Decoder:
         self._reached = 0.0
         # Threads are spent on whole frames instead, and threaded decoders drop frames next to damage.
         stream.codec_context.thread_count = 1
-        stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+        stream.codec_context.options = dict(DECODER_LIMITS)
 
     def frames(self) -> Iterator[av.VideoFrame]:
         for packet in self._packets():
