@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from distributed import Client
@@ -21,7 +22,7 @@ from benchmarks.common import options, table
 from passerby.media.video import read_video
 from passerby.media.writing import VideoWriter
 
-FILES, SECONDS = 24, 30
+FILES, SECONDS, ROUNDS = 24, 30, 3
 SURVEY = "--name-pattern", "%Y%m%d_%H%M%S", "--timezone", "UTC", "--line", "384,0,384,576"
 
 
@@ -63,11 +64,12 @@ def make_videos(video: Path, folder: Path) -> Path:
 
 def scaling(videos: Path, out: Path) -> Iterator[list[object]]:
     for name, command in (("detect", ["detect", videos]), ("count", ["count", videos, *SURVEY])):
-        seconds = []
-        for workers in (1, 2):
+        runs = []
+        for workers in (1, 2) * ROUNDS:  # in turn, so that a slow spell of the machine hits both
             shutil.rmtree(out, ignore_errors=True)
             with cluster(workers) as address:
-                seconds.append(timed(*command, "--out-dir", out, "--scheduler", address)[0])
+                runs.append(timed(*command, "--out-dir", out, "--scheduler", address)[0])
+        seconds = median(runs[::2]), median(runs[1::2])
         yield [f"`{name}`", *(f"{each:.1f} s" for each in seconds), f"{seconds[0] / seconds[1]:.2f}x"]
 
 
