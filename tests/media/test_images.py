@@ -9,6 +9,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from passerby import InputError
 from passerby.media.images import MAX_PIXELS, as_rgb, image_size, read_image
+from passerby.sample import CLIP
 from tests.media.making import cut_short, difference
 
 
@@ -133,6 +134,11 @@ def test_other_files_are_refused_with_the_cause(tmp_path, content, cause):
         (tmp_path / "a.jpg").write_bytes(content)
     with pytest.raises(InputError, match=rf"a\.jpg: .*{cause}"):
         read_image(tmp_path / "a.jpg")
+
+
+def test_a_video_is_refused_as_one():
+    with pytest.raises(InputError, match="is a video"):
+        read_image(CLIP)
 
 
 def test_a_clean_array_is_not_copied(photo):

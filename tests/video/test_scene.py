@@ -47,6 +47,8 @@ def test_a_fault_in_a_file_names_the_key(tmp_path, text, cause):
         ("lines", "1,2,1,2", "two different points"),
         ("lines", "1,2,inf,4", "finite"),
         ("lines", "600,-90,700,10", "outside"),
+        ("lines", "0.5,0,0.5,1", "not as shares"),
+        ("ignore", "0.1,0.1,0.9,0.1,0.5,1", "not as shares"),
         ("zones", "0,0,5,5,9,9", "enclose nothing"),
         ("zones", "0,0,9,0,0,9,9,9", "crosses itself"),
         ("zones", "700,0,800,0,800,90", "outside"),
@@ -55,6 +57,10 @@ def test_a_fault_in_a_file_names_the_key(tmp_path, text, cause):
 def test_a_wrong_flag_says_why(key, text, cause):
     with pytest.raises(UsageError, match=cause):
         Scene().with_flags(**{key: [text]}).for_size((640, 480))
+
+
+def test_a_lone_flag_is_one_shape():
+    assert Scene().with_flags("door=1,2,30,40") == Scene().with_flags(["door=1,2,30,40"])
 
 
 def test_shapes_may_overhang_the_frame_but_keep_to_one_size():

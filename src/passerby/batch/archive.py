@@ -40,9 +40,7 @@ class Archive:
 
     def __post_init__(self) -> None:
         if self.scheduler and not find_spec("distributed"):
-            raise UsageError(
-                "--scheduler needs its extra. In passerby's folder, run: pip install '.[cluster]'"
-            )
+            raise UsageError("--scheduler needs the `cluster` extra. To add it, run: pip install distributed")
 
     def run(self, detector: Detector, sources: Sequence[Source], work: Work) -> Generator[Entry, None, None]:
         """An entry for each source, in the order that they finish. OutputError if the disk is full."""

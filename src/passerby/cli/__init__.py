@@ -11,6 +11,7 @@ from typing import Annotated, NoReturn, TextIO, cast
 
 import typer
 
+import passerby
 from passerby.cli import adapt, count, demo, detect, evaluate, explain, models, train, web
 from passerby.cli.console import say
 from passerby.errors import PasserbyError, UsageError
@@ -40,9 +41,7 @@ for command in (
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"passerby {version('passerby')}")
+        print(f"passerby {passerby.__version__}")
         raise typer.Exit
 
 

@@ -20,7 +20,7 @@ def app(
 ) -> None:
     """Open a local web page, to watch the people found in a video and count them."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise UsageError("The app needs its extra. In passerby's folder, run: pip install '.[app]'")
+        raise UsageError("The app needs the `app` extra. To add it, run: pip install fastapi uvicorn")
     from passerby.app.server import serve
 
     def ready(link: str) -> None:

@@ -1,9 +1,9 @@
 """Recognising a data set's format and reading it."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
+from passerby.arguments import OneOrMore, listed
 from passerby.errors import InputError
 from passerby.labels.checks import checked_samples
 from passerby.labels.classes import person_classes
@@ -24,7 +24,7 @@ _READERS = (read_coco, read_mot, read_voc, read_pascal, read_yolo, read_crops)
 _LABEL_FOLDERS = {"annotation", "annotations", "labels", "gt"}
 
 
-def load_dataset(path: str | Path, person_class: Sequence[str] = (), split: Split = "train") -> Dataset:
+def load_dataset(path: str | Path, person_class: OneOrMore[str] = (), split: Split = "train") -> Dataset:
     """Read and check the labelled images in a folder, or those of one label file.
 
     `person_class` names the classes that mean a person, if they are not called person or pedestrian.
@@ -45,7 +45,7 @@ def load_dataset(path: str | Path, person_class: Sequence[str] = (), split: Spli
             f"{path}: found no labels. Expected COCO JSON, Pascal VOC XML, YOLO, MOT (gt/gt.txt) or "
             "PASCAL 1.00 text with their images, or folders pos and neg."
         )
-    people = person_classes(draft, [person_class] if isinstance(person_class, str) else person_class)
+    people = person_classes(draft, listed(person_class))
     samples = checked_samples(draft, people)
     person_ids = [key for key, name in draft.classes.items() if name in people]
     return Dataset(root.name, samples, draft.notes.lines(), person_ids)

@@ -17,6 +17,7 @@ from passerby.errors import InputError
 from passerby.media.colour import eight_bits, rgb_pixels
 from passerby.media.files import MAX_PIXELS, check_size, open_file, too_large
 from passerby.media.orientation import Orientation, from_exif
+from passerby.media.video import VIDEO_SUFFIXES
 
 __all__ = ["IMAGE_SUFFIXES", "MAX_PIXELS", "ImageLike", "as_rgb", "image_size", "is_animated", "read_image"]
 
@@ -126,6 +127,8 @@ def _reporting_damage(name: object) -> Iterator[None]:
     except InputError:
         raise
     except UnidentifiedImageError as error:
+        if Path(str(name)).suffix.lower() in VIDEO_SUFFIXES:
+            raise InputError(f"{name}: is a video, not a photo. Give one of its frames.") from error
         raise InputError(f"{name}: not an image in a known format, or its header is damaged.") from error
     except Image.DecompressionBombError as error:
         raise too_large(name, "the image") from error

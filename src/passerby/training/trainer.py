@@ -1,12 +1,12 @@
 """The one training loop, for every recipe."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from passerby.arguments import OneOrMore, listed
 from passerby.classifiers import Lesson
 from passerby.classifiers.regressor import Refiner
 from passerby.detection.card import Card, TrainingSet
@@ -14,7 +14,7 @@ from passerby.detection.detector import Detector
 from passerby.detection.recipe import Recipe, StageRecipe, read_recipe
 from passerby.detection.stage import Stage
 from passerby.errors import InputError
-from passerby.labels.dataset import Dataset
+from passerby.labels import Dataset, load_dataset
 from passerby.reduction import Reducer
 from passerby.training.calibrate import calibrate
 from passerby.training.corpus import Corpus, Report, hold_out
@@ -28,16 +28,18 @@ MIN_IMAGES_WITH_PEOPLE = 2
 
 
 def train(
-    datasets: Sequence[Dataset],
+    datasets: OneOrMore[Dataset | str | Path],
     recipe: Recipe | str | Path = "default",
     *,
     seed: int = 0,
     threads: int | None = None,
     report: Report = lambda step, done, total: None,
 ) -> Detector:
-    """Train a detector on data from `passerby.labels.load_dataset`. The same seed gives the same model."""
+    """Train on labelled folders, or on what `load_dataset` read. The same seed gives the same model."""
     recipe = recipe if isinstance(recipe, Recipe) else read_recipe(recipe)
-    samples = [sample for dataset in datasets for sample in dataset.samples]
+    given: list[Dataset | str | Path] = listed(datasets)
+    loaded = [each if isinstance(each, Dataset) else load_dataset(each) for each in given]
+    samples = [sample for dataset in loaded for sample in dataset.samples]
     if sum(len(sample.people) > 0 for sample in samples) < MIN_IMAGES_WITH_PEOPLE:
         raise InputError(f"Training needs at least {MIN_IMAGES_WITH_PEOPLE} images with a labelled person.")
     if all(sample.is_crop for sample in samples):
@@ -47,7 +49,7 @@ def train(
     corpus = Corpus(learn_from, threads, report)
     data = tuple(
         TrainingSet(name=d.name, images=len(d.samples), people=sum(len(s.people) for s in d.samples))
-        for d in datasets
+        for d in loaded
     )
     detector = Detector(recipe, (), card=Card(seed=seed, data=data))
     with threadpool_limits(1):  # BLAS sums in an order that depends on its thread count

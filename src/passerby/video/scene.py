@@ -12,6 +12,7 @@ from pydantic import (
     model_validator,
 )
 
+from passerby.arguments import OneOrMore, listed
 from passerby.errors import InputError, UsageError
 from passerby.video import geometry
 from passerby.video.geometry import Point, Segment
@@ -27,6 +28,13 @@ def _name(name: str) -> str:
     if not name.strip() or not name.isprintable():
         raise ValueError("a name is one line of visible text")
     return name
+
+
+def _in_pixels(points: tuple[Point, ...]) -> tuple[Point, ...]:
+    """Other programs write 0 to 1 across the frame. As pixels, such a shape would silently count nobody."""
+    if all(abs(value) <= 1 for point in points for value in point):
+        raise ValueError("give x and y in pixels, not as shares of the frame")
+    return points
 
 
 def _segment(points: tuple[Point, ...]) -> tuple[Point, ...]:
@@ -61,7 +69,7 @@ class Line(_Table):
     """Going "in" is crossing to the right-hand side, facing from the first point to the second."""
 
     name: _Name
-    points: Annotated[_Points, AfterValidator(_segment)]
+    points: Annotated[_Points, AfterValidator(_segment), AfterValidator(_in_pixels)]
 
     @property
     def segment(self) -> Segment:
@@ -70,7 +78,7 @@ class Line(_Table):
 
 class Area(_Table):
     name: _Name
-    points: Annotated[_Points, AfterValidator(_polygon)]
+    points: Annotated[_Points, AfterValidator(_polygon), AfterValidator(_in_pixels)]
 
 
 class Scene(_Table):
@@ -120,7 +128,7 @@ class Scene(_Table):
         return self
 
     def with_flags(
-        self, lines: Sequence[str] = (), zones: Sequence[str] = (), ignore: Sequence[str] = ()
+        self, lines: OneOrMore[str] = (), zones: OneOrMore[str] = (), ignore: OneOrMore[str] = ()
     ) -> "Scene":
         """This scene and more shapes, each written as on the command line: `[NAME=]X1,Y1,X2,Y2...`."""
         table = dict(self)
@@ -129,7 +137,8 @@ class Scene(_Table):
             ("zones", "zone", Area, zones),
             ("ignore", "ignore", Area, ignore),
         ):
-            for text in texts:
+            each: list[str] = listed(texts)
+            for text in each:
                 table[key] += (_from_flag(kind, flag, text, len(table[key]) + 1),)
         return parse_scene(table)
 

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from passerby.arguments import OneOrMore, listed
 from passerby.arrays import Array, Boxes, Pixels
 from passerby.boxes import Detections, as_boxes, heights, iou
 from passerby.detection.detector import Detector
 from passerby.detection.fixtures import Fixtures
-from passerby.detection.perspective import feet
+from passerby.detection.perspective import MAX_SPARED, feet
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.site import Site
 from passerby.errors import InputError, UsageError
@@ -61,9 +62,9 @@ class Adaptation:
 
 def adapt(
     detector: Detector,
-    videos: Sequence[str | Path | Source],
+    videos: OneOrMore[str | Path | Source],
     *,
-    empty: Sequence[str | Path | Source | Empty] = (),
+    empty: OneOrMore[str | Path | Source | Empty] = (),
     labels: str | Path | None = None,
     min_height: float | None = None,
     max_height: float | None = None,
@@ -75,14 +76,14 @@ def adapt(
     `empty` is footage or photos with nobody in them, and `labels` a file of boxes from a person or from
     another detector. An adapted `detector` starts afresh, but keeps its fixtures.
     """
-    sources, base = recordings(videos), detector.unadapted
+    sources, base = recordings(listed(videos)), detector.unadapted
     if not sources or not all(source.is_sequence for source in sources):
         raise UsageError(
             "Adapting needs video or a MOT sequence: it learns from who moves. Photos do not show that."
         )
     footage = watch(base, sources, (min_height, max_height), threads, report)
     notes, background = list(footage.notes), fixed_background(footage.stills)
-    empties = _empties(empty, background, notes)
+    empties = _empties(listed(empty), background, notes)
     given = read_given(Path(labels), sources, footage.shape, notes) if labels else []
     bounds = base.height_range(footage.shape, min_height, max_height)
     with threadpool_limits(1):  # BLAS sums in an order that depends on its thread count
@@ -170,7 +171,7 @@ def _site(
         notes.append(f"People's heights were not learned, so every size is still scanned: {error}.")
         return site
     standing = held.xyxy[held.confidence >= STANDING]
-    standing = standing[perspective.log_odds(standing) < 0]
+    standing = standing[perspective.log_odds(standing) < 0][:MAX_SPARED]
     spared = tuple(map(tuple, np.column_stack([*feet(standing), heights(standing)]).tolist()))
     changes: dict[str, object] = {"perspective": perspective.model_copy(update={"spared": spared})}
     if base.stages[0].refiner:
