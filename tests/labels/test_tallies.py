@@ -124,3 +124,27 @@ def test_a_doubtful_sheet_is_refused(read, tmp_path):
         read("start,in,out,in,out\n2026-03-29 08:00,1,2,3,4")
     with pytest.raises(InputError, match="as CSV"):
         read_tallies(tmp_path / "t.XLSX")
+
+
+def test_a_time_whose_zero_a_spreadsheet_dropped(read):
+    (tally,) = read("start,end,Inbound,Outbound\n800,815,12,7", days=[DAY])
+    assert (tally.start, tally.end) == (datetime(2026, 3, 29, 8), datetime(2026, 3, 29, 8, 15))
+    assert (tally.came, tally.went) == (12, 7)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Datum;Start;End;In\n02.06.2026;08:00;08:05;12", "'datum' holds '02.06.2026'.*head the column date"),
+        ("Jour;Start;End;In\n2 June;08:00;08:05;12", "head the column date"),
+        ("Date;Start;Ende;In\n29.03.2026;08:00;08:05;12", "'ende' holds '08:05'.*head the column end"),
+        ("Start;Fin;In\n800;805;12", "head the column end"),
+    ],
+)
+def test_a_date_or_end_under_an_unknown_heading_is_not_assumed(read, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text, days=[DAY])
+
+
+def test_other_columns_are_passed_over(read):
+    assert read("Time,In,Total,Notes\n13:00,120,130,2 prams", days=[DAY])[0].start == START

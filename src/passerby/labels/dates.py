@@ -12,7 +12,7 @@ Order: TypeAlias = Literal["dmy", "mdy"]
 # dateutil would take 08.15 for a day, 08:00-08:15 for an offset, and GMT+1 for an hour behind.
 _TIME = re.compile(
     r"(?:^|(?<=\d)[T_]|,? (?:at )?)"
-    r"(?P<hour>\d\d?(?=[:h]\d\d|\.\d\d ?[ap]| ?[ap]\.?m)|\d\d(?=\.\d\d$)|(?<!.)\d\d(?=\d\d$))"
+    r"(?P<hour>\d\d?(?=[:h]\d\d|\.\d\d ?[ap]| ?[ap]\.?m)|\d\d(?=\.\d\d$)|(?<!.)\d\d?(?=\d\d$))"
     r"(?:[:.h]?(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?)?"
     r"(?: ?(?P<half>[ap])\.? ?m\.?)?"
     r" ?(?P<utc>Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<hours>[01]?\d)(?::?(?P<minutes>00|30|45))?)?$",
@@ -60,6 +60,16 @@ def order_shown(text: str) -> Order | None:
     return None
 
 
+def looks_like_date(text: str) -> bool:
+    return bool(
+        _YEAR_LAST.fullmatch(text) or (_YEAR_FIRST.fullmatch(text) and len(text) >= 8) or _has_month(text)
+    )
+
+
+def _has_month(text: str) -> bool:
+    return any(map(parser.parserinfo().month, re.findall(r"[^\W\d]+", text)))
+
+
 def parse_date(text: str, order: Order, days: Collection[date] = ()) -> date:
     """ValueError if it is no date. One such as 29-Mar takes its year from `days`."""
     if (match := _YEAR_FIRST.fullmatch(text)) and len(text) >= 8:
@@ -68,8 +78,7 @@ def parse_date(text: str, order: Order, days: Collection[date] = ()) -> date:
         first, second, year = map(int, match.groups())
         day, month = (first, second) if order == "dmy" else (second, first)
         return date(year + 2000 * (year < 100), month, day)
-    words = re.findall(r"[^\W\d]+", text)
-    if ":" in text or not any(map(parser.parserinfo().month, words)):
+    if ":" in text or not _has_month(text):
         raise ValueError("not a date")
     # What the text leaves out shows as a difference between two defaults.
     one, other = (

@@ -110,6 +110,15 @@ class Table:
             if row[last][:1].isdigit() or plain_heading(row[last]) != self._header[self.columns[last]]:
                 yield line, row
 
+    def unknown(self) -> dict[str, list[str]]:
+        """The filled cells near the top of each column that is not read, by its heading."""
+        rows = [cells for _, cells in islice(self._split(self._lines, self._above), TITLE_LINES)]
+        return {
+            heading: [cell for cells in rows if index < len(cells) and (cell := cells[index].strip())]
+            for index, heading in enumerate(self._header)
+            if index not in self.columns.values()
+        }
+
     @cached_property
     def notation(self) -> Notation:
         return Notation(lambda: (cell for _, row in self for cell in row.values()))

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from passerby.errors import InputError
 from passerby.labels import limits
-from passerby.labels.dates import Clock, Order, order_shown, parse_date, split_moment
+from passerby.labels.dates import Clock, Order, looks_like_date, order_shown, parse_date, split_moment
 from passerby.labels.numbers import whole_number
 from passerby.labels.spreadsheet import SUMMARY, Table
 
@@ -19,8 +19,8 @@ _HEADINGS = {
     "end": ("end", "endtime", "to", "until", "finish", "stop"),
     "kind": ("kind",),
     "name": ("name", "line", "linename"),
-    "in": ("in", "incount", "countin"),
-    "out": ("out", "outcount", "countout"),
+    "in": ("in", "incount", "countin", "inbound", "entering", "entries"),
+    "out": ("out", "outcount", "countout", "outbound", "leaving", "exiting", "exits"),
 }
 _NOT_COUNTED = ("", "na", "n/a", "#n/a", "nan", "null", "none")
 _SPAN = re.compile(
@@ -114,7 +114,27 @@ def _rows(path: Path) -> list[_Row]:
         above = row.moment("date")[0] or above
         own = row.moment("start")[0]
         rows.append(row._replace(day=own or above, dated=bool(own or cells.get("date"))))
+    _check_unread(path, table.unknown(), rows)
     return rows
+
+
+def _check_unread(path: Path, columns: dict[str, list[str]], rows: Sequence[_Row]) -> None:
+    """A date or an end is never assumed where a column under another heading seems to give it."""
+    lacks_date, lacks_end = not any(row.day for row in rows), not any(row.cells.get("end") for row in rows)
+    bare_times = any(row.cells["start"].isdigit() for row in rows)
+    for heading, cells in columns.items():
+        first = next((cell for cell in cells if any(map(str.isdigit, cell))), "")[:_LONGEST_MOMENT]
+        day, clock = split_moment(first)
+        if lacks_date and looks_like_date(day):
+            wanted = "date"
+        elif lacks_end and clock and (bare_times or not first.isdigit()):
+            wanted = "end"
+        else:
+            continue
+        raise InputError(
+            f"{path}: the column {heading!r} holds {first!r}, but is not read. "
+            f"If that is a tally's {wanted}, head the column {wanted}. If not, remove it."
+        )
 
 
 def _split_span(row: _Row) -> None:
