@@ -1,7 +1,7 @@
 """A run over an archive: one file for each input, doing only what is missing."""
 
 import errno
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from passerby.batch.jobs import Findings, Job, Work
-from passerby.batch.ledger import Ledger, mirrored
+from passerby.batch.ledger import Ledger, by_content, mirrored
 from passerby.batch.workers import Pool, local_pool
 from passerby.detection.detector import Detector
 from passerby.errors import InputError, UsageError
@@ -37,6 +37,8 @@ class Archive:
     scheduler: str | None = None
     """A Dask scheduler's address. Without one, the work is done on threads."""
     threads: int | None = None
+    mirrors: bool = True
+    """Whether files lie as their inputs do. If not they go by content, and survive any regrouping."""
 
     def __post_init__(self) -> None:
         if self.scheduler and not find_spec("distributed"):
@@ -47,9 +49,10 @@ class Archive:
         if live := next((source for source in sources if source.is_live), None):
             raise UsageError(f"{live.name}: a live source has no end, so it makes no archive. Use --out.")
         ledger = Ledger(self.folder, detector, work)
+        places = mirrored(sources) if self.mirrors else map(by_content, sources)
         try:
             with ledger.opened(), self._pool(detector, work, len(sources)) as pool:
-                yield from _Run(ledger, work).entries(sources, pool)
+                yield from _Run(ledger, work).entries(sources, places, pool)
         except OSError as error:
             fault = "the disk is full" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "cannot be written"
             raise OutputError(
@@ -73,9 +76,9 @@ class _Run:
         self._ledger, self._work = ledger, work
         self._pending: dict[Path, tuple[Source, Path, dict[str, Any]]] = {}
 
-    def entries(self, sources: Sequence[Source], pool: Pool) -> Iterator[Entry]:
+    def entries(self, sources: Sequence[Source], places: Iterable[Path], pool: Pool) -> Iterator[Entry]:
         missing = []
-        for source, place in zip(sources, mirrored(sources), strict=True):
+        for source, place in zip(sources, places, strict=True):
             target = f"{place}{self._work.suffix}"
             try:
                 if found := self._ledger.earlier(Path(target), self._ledger.stamp(source)):

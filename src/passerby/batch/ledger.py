@@ -40,6 +40,10 @@ def mirrored(sources: Sequence[Source]) -> Iterator[Path]:
     return (Path(os.path.relpath(source.path, common)) for source in sources)
 
 
+def by_content(source: Source) -> Path:
+    return Path(f"{source.path.stem[:40]}-{fingerprint(source)[:16]}")
+
+
 def fingerprint(source: Source) -> str:
     """Each file's size, time and both ends. Reading weeks of video to be sure would take hours."""
     digest = hashlib.sha256(str(source.rate).encode() if isinstance(source, FrameFolder) else b"")

@@ -195,7 +195,8 @@ def _sequences(inputs: Sequence[str]) -> tuple[list["Source"], int]:
     for error in errors:
         say(str(error))
     sequences = [source for source in sources if source.is_sequence]
-    if photos := [source.name for source in sources if not source.is_sequence]:
+    named = set(map(Path, inputs))  # recorders keep snapshots beside their videos, and those are no fault
+    if photos := [s.name for s in sources if not s.is_sequence and (s.path in named or not sequences)]:
         message = (
             f"{photos[0]}{f' and {len(photos) - 1} more' if photos[1:] else ''}: counting follows people "
             "through a video, stream or MOT sequence. For photos, use `passerby detect`."

@@ -55,8 +55,9 @@ class Where:
 
     def with_own(self, files: "SurveyFiles", has_tallies: bool) -> "SurveyFiles":
         """The files that options name, and those that always go into the folder."""
-        names = {"counts": "counts.csv", "chart": "chart.png", "record": "survey.json"}
-        names |= {"comparison": "comparison.csv"} if has_tallies else {}
+        from passerby.batch.survey.earlier import OWN_FILES
+
+        names = {key: name for key, name in OWN_FILES.items() if has_tallies or key != "comparison"}
         own = {key: self.out_dir / name for key, name in names.items()} if self.out_dir else {}
         return replace(files, **{key: list({path, *getattr(files, key)}) for key, path in own.items()})
 
@@ -64,19 +65,20 @@ class Where:
 def run_survey(survey: "Survey", model: str, where: Where, files: "SurveyFiles") -> dict[str, Any]:
     """Returns the record."""
     from passerby.batch.archive import Archive
+    from passerby.batch.survey.earlier import OWN_FILES
 
     detector, told = passerby.load(model), len(survey.errors)
     for error in survey.errors:
         say(str(error))
     with ExitStack() as stack:
         folder = where.out_dir or Path(stack.enter_context(TemporaryDirectory(prefix="passerby-")))
-        archive = Archive(folder / "sightings", where.scheduler, where.threads)
+        archive = Archive(folder / "sightings", where.scheduler, where.threads, mirrors=False)
         entries = list(entries_with_progress(archive, detector, survey.sources, survey.work))
         with progress() as bar:
             task = bar.add_task("Tracking and counting", total=len(entries))
             record = survey.finish(entries, (model, detector), files, lambda _: bar.advance(task))
     if where.out_dir and not files.comparison:  # it would be of earlier counts
-        (where.out_dir / "comparison.csv").unlink(missing_ok=True)
+        (where.out_dir / OWN_FILES["comparison"]).unlink(missing_ok=True)
     for error in survey.errors[told:]:
         say(str(error))
     _summarise(record)

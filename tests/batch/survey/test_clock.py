@@ -59,7 +59,7 @@ def test_a_wrong_pattern_is_refused(pattern, cause):
 
 
 def test_a_camera_that_ignores_summer_time_is_noticed():
-    with pytest.raises(UsageError, match="--camera-timezone"):
+    with pytest.raises(UsageError, match=r"--camera-timezone \+01:00"):
         starts(["20260329_023000.mp4"])
     assert starts(["20260329_023000.mp4"], camera_zone="+01:00")[0] == [utc("2026-03-29 01:30")]
 
@@ -97,6 +97,21 @@ def test_the_hour_that_repeats_is_never_guessed(tmp_path):
     placed, errors = starts(files)
     assert len(errors) == 6 and "came twice" in errors[0]
     assert all(start in (None, true) for start, true in zip(placed, files.values(), strict=True))
+
+
+def test_both_passes_of_the_hour_are_not_taken_for_one_where_the_footage_ends_in_it(tmp_path):
+    for name in ("014500", "020001", "021502", "023003", "024504", "020005", "021506", "023007"):
+        (tmp_path / f"20261025_{name}.mp4").touch()
+    placed, errors = starts(sorted(tmp_path.iterdir()))
+    assert placed == [utc("2026-10-24 23:45"), *[None] * 7] and len(errors) == 7
+
+
+@pytest.mark.parametrize(("zone", "winter"), [("Europe/London", "+00:00"), ("America/St_Johns", "-03:30")])
+def test_the_offset_that_is_advised_is_the_zones_own(zone, winter):
+    name = Path("20260329_013000.mp4" if "London" in zone else "20260308_023000.mp4")
+    with pytest.raises(UsageError) as error:
+        Clock.of(None, USUAL, zone, None).starts([Video(name, name)])
+    assert str(error.value).endswith(f"--camera-timezone {winter}.")
 
 
 def test_zones_as_people_type_them():

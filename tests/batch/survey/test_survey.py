@@ -137,6 +137,34 @@ def test_running_again_watches_only_new_files_even_with_another_line(film, capsy
     assert contents("out") == contents("afresh")
 
 
+def test_another_days_folder_costs_only_itself_and_snapshots_are_no_fault(film, frames, capsys):
+    Path("in/1").mkdir(), Path("in/2").mkdir()
+    film("in/1/20260101_235959.mkv", 0, 1), film("in/2/20260102_000000.mkv", 1, 2)
+    Image.fromarray(frames[0]).save("in/2/20260102_000000.jpg")
+    assert count("in/1", *NAMED, "--out-dir", "in/out") == 0
+    assert count("in", *NAMED, "--out-dir", "in/out") == 0
+    assert "1 up to date" in capsys.readouterr().err and len(list(Path("in/out").rglob("*.gz"))) == 2
+    assert not list(Path("in/out").glob("earlier*"))
+
+
+def test_the_counts_of_deleted_footage_are_kept(film, capsys):
+    oldest, _ = film("in/20260101_120000.mkv", 0, 2), film("in/20260101_120002.mkv", 2, 4)
+    assert count("in", *NAMED, "--out-dir", "out") == 0
+    before = {name: content for name, content in contents("out").items() if "/" not in name}
+    oldest.unlink()
+    for _ in range(2):
+        assert count("in", *NAMED, "--out-dir", "out") == 0
+    assert contents("out/earlier-1") == before and len(before) == 3 and len(line_rows()) == 1
+    assert capsys.readouterr().err.count("is kept in") == 1
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+@pytest.mark.parametrize("name", ["北門", "Süd", "\U00012000"])
+def test_the_chart_draws_no_character_that_its_font_lacks(name, film):
+    film("in/20260101_120000.mkv", 0, 1)
+    assert count("in", *NAMED, "--chart", "chart.png", "--line", f"{name}=5,5,9,9") == 0
+
+
 def test_thinned_frames_still_observe_the_whole_file(film):
     film("in/20260101_120000.mkv", 0, 3), film("in/20260101_120003.mkv", 3, 4)
     assert count("in", *NAMED, "--out-dir", "out", "--fps", 0.5) == 0
@@ -176,6 +204,7 @@ def test_two_cameras_in_one_count_are_refused(film, frames, capsys):
         ([*NAMED, "--tallies", "t.csv", "--intervals", "t.csv"], 2, "would overwrite"),
         ([*NAMED, "--tallies", "t.csv", "--out-dir", "out"], 1, 'no line is called "gate"'),
         ([*NAMED, "--tallies", "twice.csv", "--out-dir", "out"], 1, "line 3: overlaps"),
+        ([*NAMED, "--tallies", "endless.csv", "--out-dir", "out"], 1, "Add a column headed end"),
         (["far_19990101_000000.mkv", *NAMED], 2, "wrong date"),
     ],
 )
@@ -183,5 +212,6 @@ def test_a_wrong_call_stops_before_the_work(arguments, status, cause, film, caps
     Path("far_19990101_000000.mkv").hardlink_to(film("in/20260101_120000.mkv", 0, 1))
     Path("t.csv").write_text("start,name,in,out\n2026-01-01 12:00,gate,1,2\n")
     Path("twice.csv").write_text("start,end,in\n12:00,13:00,9\n12:15,12:30,2\n")
+    Path("endless.csv").write_text("time,in\n12:00:00,9\n12:00:01,2\n")
     assert count("in", *arguments) == status
     assert cause in capsys.readouterr().err and not Path("out").exists()

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-from matplotlib import ticker
+from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -14,6 +14,7 @@ from passerby.batch.survey.rows import DAY, Rows, edges
 
 MAX_PANELS, MAX_TICKS = 12, 14
 _STEPS = (1, 2, 5, 10, 30, 60, 120, 300, 900, 1800, 3600, 7200, 21_600, 43_200)
+_FAMILY = "DejaVu Sans"
 _COLOURS = {"in": "#0b6b7a", "out": "#e8690b"}
 
 
@@ -22,10 +23,15 @@ def draw_chart(path: Path, rows: Rows, compared: Sequence[Compared], title: str)
     shapes = rows.shapes[:MAX_PANELS]
     figure = Figure(figsize=(12, 0.9 + 2.4 * len(shapes)), dpi=110, layout="constrained")
     panels = figure.subplots(len(shapes), sharex=True, squeeze=False)[:, 0]
-    for axes, (kind, name) in zip(panels, shapes, strict=True):
+    for number, (axes, (kind, name)) in enumerate(zip(panels, shapes, strict=True), 1):
         _counts(axes, rows, kind, name)
         _tallies(axes, rows, [each for each in compared if (kind, each.sample.name) == ("line", name)])
-        axes.set_title(name if kind == "line" else f"{name} (visits)", loc="left", parse_math=False)
+        family = _family_for(name)
+        label = name if family else f"number {number} in the counts (no installed font can draw its name)"
+        axes.set_title(
+            label + " (visits)" * (kind == "zone"), loc="left", parse_math=False, family=family or _FAMILY
+        )
+        axes.set_ylim(min(axes.get_ylim()[0], -1), max(axes.get_ylim()[1], 1))
         axes.yaxis.set_major_locator(ticker.MaxNLocator(6, integer=True))
         axes.yaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
         axes.spines[["top", "right"]].set_visible(False)
@@ -39,6 +45,16 @@ def draw_chart(path: Path, rows: Rows, compared: Sequence[Compared], title: str)
     figure.legend(keys.values(), keys, loc="outside lower center", ncols=len(keys), frameon=False)
     figure.suptitle(title, parse_math=False)
     figure.savefig(path, format="png")
+
+
+def _family_for(text: str) -> str | None:
+    """An installed font with all of these characters. Matplotlib's own lacks Chinese and other scripts."""
+    fonts = font_manager.fontManager.ttflist
+    for font in sorted(fonts, key=lambda font: (font.name != _FAMILY, font.name)):
+        is_plain = (font.weight, font.style) == (400, "normal") and "Last Resort" not in font.name
+        if is_plain and all(map(font_manager.get_font(font.fname).get_char_index, map(ord, text))):
+            return font.name
+    return None
 
 
 def _ticks(rows: Rows) -> tuple[list[float], list[str]]:

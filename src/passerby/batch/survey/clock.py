@@ -24,6 +24,7 @@ _FIELDS = {
     "z": r"Z|[+-]\d\d:?\d\d",
 }
 _NEAR_SECONDS = 2 * 3600
+_STEADY = 0.75
 _AGREEING_SECONDS = 15 * 60
 """A file's modification time counts as evidence if it is this near to where the other files' would put it."""
 
@@ -53,8 +54,13 @@ def readings(time: datetime, zone: tzinfo) -> list[float]:
 def only_reading(time: datetime, zone: tzinfo) -> float:
     if len(moments := readings(time, zone)) != 1:
         fault = "came twice" if moments else "was skipped"
-        raise ValueError(f"{time} {fault} in {zone}. Add its offset, such as +01:00.")
+        raise ValueError(f"{time} {fault} in {zone}. Add its offset, {' or '.join(_offsets(time, zone))}.")
     return moments[0]
+
+
+def _offsets(time: datetime, zone: tzinfo) -> list[str]:
+    """Before and after the change of the clocks that this time falls in."""
+    return [time.replace(tzinfo=zone, fold=fold).isoformat()[-6:] for fold in (0, 1)]
 
 
 def spelt(moment: float, zone: tzinfo, precision: str = "seconds") -> str:
@@ -105,7 +111,8 @@ class Clock:
             elif not (moments := readings(time, self.camera_zone)):
                 raise UsageError(
                     f"{source.name}: the clocks in {self.camera_zone} skipped {time:%H:%M} that day, so the "
-                    "camera does not follow summer time. Give its offset, as in --camera-timezone +01:00."
+                    "camera does not follow summer time. If it keeps winter time, give "
+                    f"--camera-timezone {_offsets(time, self.camera_zone)[0]}."
                 )
             else:
                 options[source] = moments
@@ -180,6 +187,13 @@ def _by_file_times(options: dict[Source, list[float]]) -> dict[Source, float] | 
     return chosen if were_kept and max(misses) < _AGREEING_SECONDS else None
 
 
+def _is_steady(sure: Sequence[float], supposed: Sequence[float]) -> bool:
+    """Whether these starts keep the pace of their neighbours. Both passes of the hour, merged, would not."""
+    near = sorted(sure, key=lambda start: abs(start - supposed[0]))[:3]
+    steps = [after - before for before, after in pairwise(sorted([*near, *supposed]))]
+    return min(steps) > _STEADY * max(steps)
+
+
 def _by_order(options: dict[Source, list[float]]) -> dict[Source, float]:
     """Without the files in the hour that repeats, unless it is plain where its second pass begins."""
     sure = {source: own[0] for source, own in options.items() if len(own) == 1}
@@ -192,6 +206,8 @@ def _by_order(options: dict[Source, list[float]]) -> dict[Source, float]:
     if len(backs) == 1 and min(steps) < 0:  # numbered names, whose times step back once
         turn = backs[0]
     elif not backs and leads_in != leads_out:  # the footage ends or begins in that hour
+        if not _is_steady(list(sure.values()), [options[source][leads_out] for source in doubtful]):
+            return sure
         turn = len(doubtful) if leads_in else 0
     else:
         return sure

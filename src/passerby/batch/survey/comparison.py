@@ -29,6 +29,7 @@ class Sample(NamedTuple):
     manual: int
     place: str
     """In the file."""
+    has_end: bool
 
 
 class Compared(NamedTuple):
@@ -58,13 +59,20 @@ def samples_from(
             raise InputError(f"{place}: it ends before it starts.")
         name = _line_named(tally.name, scene, place)
         counts = ("in", tally.came), ("out", tally.went)
-        samples += [Sample(start, end, name, way, count, place) for way, count in counts if count is not None]
+        samples += [
+            Sample(start, end, name, way, n, place, bool(tally.end)) for way, n in counts if n is not None
+        ]
     latest: dict[tuple[str, str], Sample] = {}
     for sample in sorted(samples):
         before, latest[sample.name, sample.direction] = latest.get((sample.name, sample.direction)), sample
         if before and before.end > sample.start:
+            advice = (
+                "Keep one."
+                if before.has_end or before.start == sample.start
+                else f"With no end, a tally lasts the --interval of {seconds:g} s. Add a column headed end."
+            )
             raise InputError(
-                f"{sample.place}: overlaps {before.place}, so people would count twice. Keep one."
+                f"{sample.place}: overlaps {before.place}, so people would count twice. {advice}"
             )
     return sorted(samples)
 
@@ -115,7 +123,7 @@ class Comparison:
         table.writerow(
             ["start", "end", "name", "direction", "seconds_observed", "manual", "counted", "difference"]
         )
-        for (start, end, name, direction, manual, _), observed, counted in self.compared:
+        for (start, end, name, direction, manual, *_), observed, counted in self.compared:
             place = spelt(start, zone), spelt(end, zone), name_cell(name), direction
             difference = None if counted is None else counted - manual
             table.writerow([*place, f"{round(observed, 3):.10g}", manual, counted, difference])

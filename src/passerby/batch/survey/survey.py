@@ -15,6 +15,7 @@ from passerby.batch.scanning import Settings
 from passerby.batch.survey.chart import draw_chart
 from passerby.batch.survey.clock import Clock, spelt
 from passerby.batch.survey.comparison import Comparison, samples_from
+from passerby.batch.survey.earlier import keep_earlier
 from passerby.batch.survey.following import Listeners, count_recording
 from passerby.batch.survey.recording import Piece, assemble, one_after_another
 from passerby.batch.survey.rows import Rows, check_interval, check_span
@@ -92,6 +93,8 @@ class Survey:
         failures = [*filter(None, (entry.found.failure for entry in entries)), *map(str, self.errors)]
         record = self._record(model, pieces, spans) | {"failures": failures, "totals": counter.totals()}
         record |= {"comparison": comparison.summary()} if self._tallies else {}
+        for path in files.record:
+            keep_earlier(path, spans)
         for path in files.counts:
             with _text_file(path) as file:
                 rows.write(file)
