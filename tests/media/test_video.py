@@ -88,3 +88,10 @@ def test_playlists_and_text_are_refused(tmp_path, monkeypatch, frames, name, tex
     Path(name).write_text(text)
     with pytest.raises(InputError, match=name):
         next(read_video(name))
+
+
+def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path, street):
+    content = make_video(tmp_path / "a.avi", [street] * 2).read_bytes()
+    assert b"Lavf" in content
+    (tmp_path / "a.avi").write_bytes(content.replace(b"Lavf", "Café".encode("cp1252")))
+    assert len(list(read_video(tmp_path / "a.avi"))) == 2
