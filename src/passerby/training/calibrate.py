@@ -59,8 +59,8 @@ def fit_calibration(scores: Floats, hit: Mask) -> Calibration:
         return Calibration()
     unit = max(float(scores.std()), 1.0)
     ends = [min(scores.min(), 0) - unit, max(scores.max(), 0) + unit]
-    fit = LogisticRegression(C=100).fit(
-        np.append(scores, ends)[:, None] / unit, np.append(hit, [False, True])
-    )
-    slope, offset = float(fit.coef_[0, 0]), float(fit.intercept_[0])
+    # Ten times the input is a hundredth of the penalty. scikit-learn's setting for that is changing its name.
+    inputs = 10 * np.append(scores, ends)[:, None] / unit
+    fit = LogisticRegression().fit(inputs, np.append(hit, [False, True]))
+    slope, offset = 10 * float(fit.coef_[0, 0]), float(fit.intercept_[0])
     return Calibration(slope / unit, -offset / slope * unit) if slope > 0 else Calibration(1 / unit, ends[1])
