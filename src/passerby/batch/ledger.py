@@ -41,6 +41,7 @@ def mirrored(sources: Sequence[Source]) -> Iterator[Path]:
 
 
 def by_content(source: Source) -> Path:
+    """A name that holds wherever the file lies."""
     return Path(f"{source.path.stem[:40]}-{fingerprint(source)[:16]}")
 
 

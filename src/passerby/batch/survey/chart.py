@@ -26,12 +26,7 @@ def draw_chart(path: Path, rows: Rows, compared: Sequence[Compared], title: str)
     for number, (axes, (kind, name)) in enumerate(zip(panels, shapes, strict=True), 1):
         _counts(axes, rows, kind, name)
         _tallies(axes, rows, [each for each in compared if (kind, each.sample.name) == ("line", name)])
-        family = _family_for(name)
-        label = name if family else f"number {number} in the counts (no installed font can draw its name)"
-        axes.set_title(
-            label + " (visits)" * (kind == "zone"), loc="left", parse_math=False, family=family or _FAMILY
-        )
-        axes.set_ylim(min(axes.get_ylim()[0], -1), max(axes.get_ylim()[1], 1))
+        _title(axes, number, kind, name)
         axes.yaxis.set_major_locator(ticker.MaxNLocator(6, integer=True))
         axes.yaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
         axes.spines[["top", "right"]].set_visible(False)
@@ -45,6 +40,13 @@ def draw_chart(path: Path, rows: Rows, compared: Sequence[Compared], title: str)
     figure.legend(keys.values(), keys, loc="outside lower center", ncols=len(keys), frameon=False)
     figure.suptitle(title, parse_math=False)
     figure.savefig(path, format="png")
+
+
+def _title(axes: Axes, number: int, kind: str, name: str) -> None:
+    family = _family_for(name)
+    label = name if family else f"number {number} in the counts (no installed font can draw its name)"
+    label += " (visits)" if kind == "zone" else ""
+    axes.set_title(label, loc="left", parse_math=False, family=family or _FAMILY)
 
 
 def _family_for(text: str) -> str | None:
@@ -86,6 +88,8 @@ def _counts(axes: Axes, rows: Rows, kind: str, name: str) -> None:
             shade = axes.stairs(mask, rows.edges, fill=True, color=colour, label=label, zorder=0)
             shade.set_transform(axes.get_xaxis_transform())
     axes.axhline(0, color="0.3", linewidth=0.6)
+    axes.update_datalim([(rows.edges[0], -1), (rows.edges[0], 1)])  # or an empty axis shows fractions
+    axes.autoscale_view()
     axes.set_ylabel("people")
 
 

@@ -25,6 +25,7 @@ _FIELDS = {
 }
 _NEAR_SECONDS = 2 * 3600
 _STEADY = 0.75
+"""The shortest step between files, as a share of the longest. Two passes merged give at most a half."""
 _AGREEING_SECONDS = 15 * 60
 """A file's modification time counts as evidence if it is this near to where the other files' would put it."""
 
@@ -203,12 +204,11 @@ def _by_order(options: dict[Source, list[float]]) -> dict[Source, float]:
     first, second = options[doubtful[0]]
     leads_in = any(0 < first - start < _NEAR_SECONDS for start in sure.values())
     leads_out = any(0 < start - second < _NEAR_SECONDS for start in sure.values())
+    one_pass = [options[source][leads_out] for source in doubtful]
     if len(backs) == 1 and min(steps) < 0:  # numbered names, whose times step back once
         turn = backs[0]
-    elif not backs and leads_in != leads_out:  # the footage ends or begins in that hour
-        if not _is_steady(list(sure.values()), [options[source][leads_out] for source in doubtful]):
-            return sure
-        turn = len(doubtful) if leads_in else 0
+    elif not backs and leads_in != leads_out and _is_steady(list(sure.values()), one_pass):
+        turn = len(doubtful) if leads_in else 0  # the footage ends or begins in that hour
     else:
         return sure
     return sure | {source: options[source][place >= turn] for place, source in enumerate(doubtful)}
