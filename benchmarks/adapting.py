@@ -11,6 +11,7 @@ from PIL import Image
 
 import passerby
 from benchmarks.common import MIN_HEIGHTS, cpu_milliseconds, options, table
+from passerby.adapting.statics import Empty
 from passerby.arrays import Array, Pixels
 from passerby.boxes import iou
 from passerby.evaluation import curve
@@ -18,7 +19,6 @@ from passerby.labels import Sample, load_dataset, read_pixels
 from passerby.media.sources import LoadFrame, Source
 from passerby.media.video import Frame, read_video
 from passerby.threads import ordered_map
-from passerby.training.adapting.statics import Empty
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,10 +19,10 @@ from passerby.classifiers.cascade import Stages
 from passerby.classifiers.forest import NO_CUT, Forest
 from passerby.detection.detector import Detector
 from passerby.detection.explanation import Explanation
-from passerby.detection.explanation.evidence import spread
-from passerby.detection.explanation.inquiry import Inquiry
-from passerby.detection.explanation.trace import Trace
 from passerby.detection.pyramid import Pyramid
+from passerby.detection.sliding_window.stage_evidence import spread
+from passerby.detection.sliding_window.trace import Trace
+from passerby.detection.sliding_window.verdicts import Diagnosis
 from passerby.labels import load_dataset
 from passerby.labels.dataset import read_pixels
 from passerby.windows import View, Windows
@@ -85,7 +85,7 @@ def trials(detector: Detector, images: Iterator[Pixels], min_height: float) -> I
     for pixels in images:
         trace = Trace(detector, Pyramid(pixels), *detector.height_range(pixels.shape[:2], min_height))
         for row in np.flatnonzero(trace.people.confidence >= THRESHOLD):
-            each = Inquiry(trace, trace.people.xyxy[row], THRESHOLD).answer()
+            each = Diagnosis(trace, trace.people.xyxy[row], THRESHOLD).answer()
             before = score(detector, pixels, each)
             falls = [before - score(detector, blanked(pixels, each, t), each) for t in tenths(each, rng)]
             yield [*falls, abs(each.evidence.sum() + each.constant - trace.steps[-1].result.scores[row])]

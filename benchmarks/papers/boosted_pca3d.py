@@ -9,8 +9,8 @@ import passerby
 from benchmarks.common import table
 from benchmarks.papers.lab import Lab, with_stage
 from passerby.classifiers import Classifier, Lesson, LinearSvm
-from passerby.detection.recipe import Recipe
-from passerby.detection.stage import Stage
+from passerby.detection.sliding_window.recipe import Recipe
+from passerby.detection.sliding_window.stage import Stage
 from passerby.evaluation import Curve
 from passerby.evaluation.plot import plot_curves
 from passerby.reduction import Pca, Pca2d, Reduction

@@ -11,7 +11,7 @@ from benchmarks.papers.lab import Lab, folds, with_stage
 from passerby.arrays import Boxes, Floats, Pixels
 from passerby.classifiers import Lesson, Rvfl
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.sheets import plan
+from passerby.detection.sliding_window.scan_plan import plan
 from passerby.evaluation import Curve, curve
 from passerby.labels import read_pixels
 from passerby.threads import ordered_map

@@ -10,7 +10,7 @@ import passerby
 from benchmarks.common import cpu_milliseconds, some_frames, table
 from benchmarks.papers.lab import Lab, with_stage
 from passerby.arrays import Pixels
-from passerby.detection.stage import Stage
+from passerby.detection.sliding_window.stage import Stage
 from passerby.evaluation.plot import plot_curves
 
 RESOLUTIONS = ((320, 240), (640, 480), (1280, 960), (1920, 1440))

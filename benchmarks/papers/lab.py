@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 import passerby
 from benchmarks.common import MIN_HEIGHTS, measure, options
 from passerby.arrays import Array
-from passerby.detection.recipe import Recipe, StageRecipe, parse_recipe
+from passerby.detection.sliding_window.recipe import Recipe, StageRecipe, parse_recipe
 from passerby.evaluation import Curve
 from passerby.labels import Dataset, Sample, load_dataset
 from passerby.training.corpus import Corpus

@@ -11,9 +11,9 @@ from benchmarks.papers.lab import Lab, folds, with_stage
 from passerby.arrays import Array, Floats
 from passerby.boxes import from_xywh
 from passerby.classifiers import GentleBoost, Lesson, MutualCascade, RbfSvm, Scorer
-from passerby.detection.descriptor import Descriptor
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.window import Window
+from passerby.detection.sliding_window.descriptor import Descriptor
+from passerby.detection.sliding_window.window import Window
 from passerby.features import Feature, Haar, Hog, Lbp, Lss, Sift, Surf
 from passerby.reduction import Reducer, Shape, SparseSelection
 from passerby.reduction.selection import Selection

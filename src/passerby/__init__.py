@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from passerby.errors import InputError, PasserbyError, UsageError
 
 if TYPE_CHECKING:
+    from passerby.adapting.adapter import adapt
     from passerby.boxes import Detections
     from passerby.detection.detector import Detector
-    from passerby.detection.model_file import load, save
-    from passerby.training.adapting.adapter import adapt
+    from passerby.detection.sliding_window.model_file import load, save
     from passerby.training.trainer import train
     from passerby.video.camera import VideoDetector
 
@@ -35,9 +35,9 @@ _HOMES = {
     "Detections": "passerby.boxes",
     "Detector": "passerby.detection.detector",
     "VideoDetector": "passerby.video.camera",
-    "adapt": "passerby.training.adapting.adapter",
-    "load": "passerby.detection.model_file",
-    "save": "passerby.detection.model_file",
+    "adapt": "passerby.adapting.adapter",
+    "load": "passerby.detection.sliding_window.model_file",
+    "save": "passerby.detection.sliding_window.model_file",
     "train": "passerby.training.trainer",
 }
 

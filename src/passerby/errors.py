@@ -11,3 +11,7 @@ class InputError(PasserbyError, ValueError):
 
 class UsageError(PasserbyError, ValueError):
     """The call itself is wrong: an option, a recipe, an output path. The command line exits with 2."""
+
+
+class OutputError(PasserbyError):
+    """A drawing or a result could not be saved."""

@@ -9,7 +9,7 @@ from safetensors.numpy import load_file, save_file
 
 import passerby
 from passerby.detection.bundled import MODELS
-from passerby.detection.recipe import read_recipe
+from passerby.detection.sliding_window.recipe import read_recipe
 from passerby.stored import checksum
 
 BUNDLED = MODELS.find("channels")

@@ -8,13 +8,13 @@ from datetime import date
 import pytest
 
 from passerby.detection.bundled import RECIPES
-from passerby.detection.recipe import read_recipe
+from passerby.detection.sliding_window.recipe import read_recipe
 from passerby.errors import PasserbyError
 from passerby.labels import load_dataset
+from passerby.labels.manual_counts import read_tallies
 from passerby.labels.mot import read_mot_boxes
 from passerby.labels.results import read_results
-from passerby.labels.seqinfo import read_seqinfo
-from passerby.labels.tallies import read_tallies
+from passerby.media.seqinfo import read_seqinfo
 from passerby.video.scene_file import read_scene
 from tests.labels.exports import coco, mot, pascal, put, voc, yolo
 

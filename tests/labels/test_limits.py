@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from passerby.labels import limits
 from passerby.labels.results import read_results
+from passerby.text import limits
 from tests.labels.exports import put, voc, yolo
 
 pytest.importorskip("resource")
@@ -17,13 +17,13 @@ pytest.importorskip("resource")
 READER = """
 import json, resource, sys
 from pathlib import Path
-from passerby.detection.recipe import read_recipe
+from passerby.detection.sliding_window.recipe import read_recipe
 from passerby.errors import PasserbyError
 from passerby.labels import load_dataset
 from passerby.labels.mot import read_mot_boxes
 from passerby.labels.results import read_results
-from passerby.labels.seqinfo import read_seqinfo
-from passerby.labels.tallies import read_tallies
+from passerby.media.seqinfo import read_seqinfo
+from passerby.labels.manual_counts import read_tallies
 from passerby.video.scene_file import read_scene
 
 resource.setrlimit(resource.RLIMIT_DATA, (600_000_000,) * 2)

@@ -4,14 +4,14 @@ import re
 
 import pytest
 
+from passerby.adapting.labels import read_labels
 from passerby.detection.bundled import RECIPES
-from passerby.detection.recipe import read_recipe
+from passerby.detection.sliding_window.recipe import read_recipe
 from passerby.errors import InputError
 from passerby.labels import load_dataset
 from passerby.labels.mot import read_mot_boxes
 from passerby.labels.results import Result, open_results, read_results
 from passerby.media.search import find_sources
-from passerby.training.adapting.given import read_given
 from tests.labels.exports import HEIGHT, PEOPLE, WIDTH, coco, edit_json, image, mot, pascal, put, voc, yolo
 
 
@@ -152,7 +152,7 @@ def test_cvats_class_list_in_capitals(tmp_path):
 def test_adapting_knows_a_renamed_gt_file(tmp_path):
     mot(tmp_path / "clip")
     path = (tmp_path / "clip" / "gt" / "gt.txt").rename(tmp_path / "door_GT (1).txt")
-    stills = read_given(path, find_sources([tmp_path / "clip"])[0], (HEIGHT, WIDTH), [])
+    stills = read_labels(path, find_sources([tmp_path / "clip"])[0], (HEIGHT, WIDTH), [])
     assert [still.people.tolist() for still in stills] == PEOPLE[:2]
 
 

@@ -13,7 +13,7 @@ from passerby.errors import InputError, UsageError
 from passerby.media import live
 from passerby.media.addresses import for_ffmpeg, without_secrets
 from passerby.media.connection import webcam_device
-from passerby.media.handover import Handover
+from passerby.media.frame_buffer import FrameBuffer
 from passerby.media.live import Live
 from passerby.media.receiving import Receiver, Timeline
 from passerby.media.search import find_sources
@@ -128,9 +128,9 @@ def test_the_timeline_follows_the_camera_unless_its_clock_jumps_or_the_connectio
 
 
 def test_reconnection_backs_off_and_says_each_cause_once(monkeypatch, caplog):
-    handover, pauses = Handover(), []
-    monkeypatch.setattr(handover, "pause", lambda s: (pauses.append(s), len(pauses) < 8 or handover.close()))
-    receiver = Receiver(f"http://127.0.0.1:{free_port()}/", "camera", 10, handover)
+    buffer, pauses = FrameBuffer(), []
+    monkeypatch.setattr(buffer, "pause", lambda s: (pauses.append(s), len(pauses) < 8 or buffer.close()))
+    receiver = Receiver(f"http://127.0.0.1:{free_port()}/", "camera", 10, buffer)
     receiver._keep_reconnecting(None)
     assert pauses == [0.5, 1, 2, 4, 8, 16, 30, 30] and len(caplog.messages) == 2
 

@@ -9,7 +9,7 @@ import passerby
 from passerby import windows
 from passerby.detection.explanation import explain
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.sheets import plan_blocks
+from passerby.detection.sliding_window.scan_plan import plan_blocks
 from tests.robustness.making import NAMES, SEEDS, assert_same, assert_sound, model, one_person
 
 

@@ -15,7 +15,7 @@ from passerby.classifiers.rbf import SupportVectors
 from passerby.classifiers.rvfl import RvflNet
 from passerby.detection.fixtures import Fixtures
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.recipe import parse_recipe
+from passerby.detection.sliding_window.recipe import parse_recipe
 from passerby.stored import LARGEST, under
 from passerby.windows import Windows
 from tests.robustness.making import NAMES, SEEDS, assert_sound, model, one_person, put_together, taken_apart

@@ -10,10 +10,10 @@ import passerby
 from passerby.classifiers.linear import Linear
 from passerby.detection.bundled import MODELS
 from passerby.detection.fixtures import Fixtures
-from passerby.detection.model_file import HEADER_KEY, as_bytes
 from passerby.detection.perspective import Perspective
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.site import Site
+from passerby.detection.sliding_window.model_file import HEADER_KEY, as_bytes
 from passerby.stored import checksum
 
 SEEDS = range(int(os.environ.get("PASSERBY_SEEDS", 2)))

@@ -5,15 +5,15 @@ import re
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from passerby.adapting.contact_sheet import save_contact_sheet
 from passerby.app.analysis import Analysis
 from passerby.app.tasks import Task
 from passerby.app.workspace import Workspace
-from passerby.detection.model_file import save
+from passerby.detection.sliding_window.model_file import save
 from passerby.errors import UsageError
 from passerby.labels.results import Result, open_results
 from passerby.media.drawing import draw
 from passerby.media.writing import VideoWriter, write_image
-from passerby.training.adapting.sheet import save_contact_sheet
 from passerby.video.count_report import Report, ReportFiles
 from passerby.video.recounting import recount
 from passerby.video.scene_file import write_scene

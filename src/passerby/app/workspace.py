@@ -8,22 +8,22 @@ from typing import Any
 
 from pydantic import Field, PositiveFloat
 
+from passerby.adapting.adapter import Adaptation, adapt
+from passerby.adapting.statics import Empty
 from passerby.app.analysis import Analysis
 from passerby.app.media import Media
-from passerby.app.tally import Tally
+from passerby.app.running_count import RunningCount
 from passerby.app.tasks import Task
 from passerby.arrays import Array
 from passerby.batch.scanning import Settings
 from passerby.detection.bundled import MODELS
 from passerby.detection.detector import Detector
-from passerby.detection.model_file import load
+from passerby.detection.sliding_window.model_file import load
 from passerby.errors import UsageError
 from passerby.media.sources import Source
 from passerby.media.video import read_video
 from passerby.parts import Settings as Table
 from passerby.sample import CLIP
-from passerby.training.adapting.adapter import Adaptation, adapt
-from passerby.training.adapting.statics import Empty
 from passerby.video.camera import Motion, VideoDetector
 from passerby.video.scene import Scene
 
@@ -55,7 +55,7 @@ class Workspace:
         """Adapting, or drawing a video: one at a time."""
         self.revision = 0
         """It changes whenever the counts start again."""
-        self._current: tuple[Analysis, Tally] | None = None
+        self._current: tuple[Analysis, RunningCount] | None = None
         self._adapted_from = self.models[own]
 
     @property
@@ -160,8 +160,8 @@ class Workspace:
             }
         if current is None:
             return state
-        analysis, tally = current
-        media, counts = analysis.media, tally.as_dict(since if revision == state["revision"] else 0)
+        analysis, count = current
+        media, counts = analysis.media, count.as_dict(since if revision == state["revision"] else 0)
         return state | {
             "media": {"name": media.name, "kind": media.kind, "size": media.size, "reel": analysis.reel.name},
             "analysis": analysis.task.as_dict() | {"live": analysis.source.is_live},
@@ -188,7 +188,7 @@ class Workspace:
         self._count(Analysis(media, detectors, settings, live))
 
     def _count(self, analysis: Analysis) -> None:
-        self._current = analysis, Tally(analysis, self.scene, self.choices.threshold)
+        self._current = analysis, RunningCount(analysis, self.scene, self.choices.threshold)
         self.revision += 1
 
 

@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from passerby.batch.jobs import Findings, Job, Work
-from passerby.batch.ledger import Ledger, by_content, mirrored
+from passerby.batch.result_cache import ResultCache, by_content, mirrored
 from passerby.batch.workers import Pool, local_pool
 from passerby.detection.detector import Detector
-from passerby.errors import InputError, UsageError
+from passerby.errors import InputError, OutputError, UsageError
 from passerby.media.sources import Source
-from passerby.media.writing import OutputError
 from passerby.threads import usable_cores
 
 PHOTOS_PER_BATCH = 16
@@ -48,11 +47,11 @@ class Archive:
         """An entry for each source, in the order that they finish. OutputError if the disk is full."""
         if live := next((source for source in sources if source.is_live), None):
             raise UsageError(f"{live.name}: a live source has no end, so it makes no archive. Use --out.")
-        ledger = Ledger(self.folder, detector, work)
+        cache = ResultCache(self.folder, detector, work)
         places = mirrored(sources) if self.mirrors else map(by_content, sources)
         try:
-            with ledger.opened(), self._pool(detector, work, len(sources)) as pool:
-                yield from _Run(ledger, work).entries(sources, places, pool)
+            with cache.opened(), self._pool(detector, work, len(sources)) as pool:
+                yield from _Run(cache, work).entries(sources, places, pool)
         except OSError as error:
             fault = "the disk is full" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "cannot be written"
             raise OutputError(
@@ -72,8 +71,8 @@ class Archive:
 
 
 class _Run:
-    def __init__(self, ledger: Ledger, work: Work) -> None:
-        self._ledger, self._work = ledger, work
+    def __init__(self, cache: ResultCache, work: Work) -> None:
+        self._cache, self._work = cache, work
         self._pending: dict[Path, tuple[Source, Path, dict[str, Any]]] = {}
 
     def entries(self, sources: Sequence[Source], places: Iterable[Path], pool: Pool) -> Iterator[Entry]:
@@ -81,8 +80,8 @@ class _Run:
         for source, place in zip(sources, places, strict=True):
             target = f"{place}{self._work.suffix}"
             try:
-                if found := self._ledger.earlier(Path(target), self._ledger.stamp(source)):
-                    yield Entry(source, found, self._ledger.folder / target, is_new=False)
+                if found := self._cache.lookup(Path(target), self._cache.stamp(source)):
+                    yield Entry(source, found, self._cache.folder / target, is_new=False)
                 else:
                     missing.append((source, target))
             except InputError as error:
@@ -94,20 +93,20 @@ class _Run:
     def _batches(self, missing: Sequence[tuple[Source, str]], size: int) -> Iterator[list[Job]]:
         batch = []
         for source, target in missing:
-            batch.append(job := Job(source.absolute(), source.name, self._ledger.new_draft()))
-            self._pending[job.draft] = source, Path(target), self._ledger.stamp(source)
+            batch.append(job := Job(source.absolute(), source.name, self._cache.temporary_path()))
+            self._pending[job.temporary] = source, Path(target), self._cache.stamp(source)
             if source.is_sequence or len(batch) == size:
                 yield batch
                 batch = []
         yield batch
 
     def _settle(self, job: Job, found: Findings) -> Entry:
-        source, target, stamp = self._pending.pop(job.draft)
+        source, target, stamp = self._pending.pop(job.temporary)
         try:
             if found.frames or not found.failure:
-                self._ledger.commit(target, stamp, found, job.draft)
-                return Entry(source, found, self._ledger.folder / target, is_new=True)
-            self._ledger.set_aside(target)
+                self._cache.commit(target, stamp, found, job.temporary)
+                return Entry(source, found, self._cache.folder / target, is_new=True)
+            self._cache.set_aside(target)
         except OSError as error:
             if error.errno not in _NAME_FAULTS:
                 raise
@@ -115,5 +114,5 @@ class _Run:
                 failure=found.failure or f"{source.name}: {target} cannot be written ({error.strerror})."
             )
         with suppress(OSError):
-            job.draft.unlink()
+            job.temporary.unlink()
         return Entry(source, found, None, is_new=True)

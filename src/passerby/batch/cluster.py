@@ -1,4 +1,4 @@
-"""A pool of Dask workers, which read the inputs and write the drafts themselves."""
+"""A pool of Dask workers, which read the inputs and write the results themselves."""
 
 import logging
 import secrets
@@ -41,7 +41,7 @@ class _Model(WorkerPlugin):
             raise PasserbyError(f"The worker {address} has passerby {self._installed}, not {self.version}.")
         for job in jobs:
             # Otherwise every input would be listed as missing, or its result written where nobody looks.
-            for folder in (job.draft.parent, job.source.path.parent):
+            for folder in (job.temporary.parent, job.source.path.parent):
                 if not folder.is_dir():
                     raise PasserbyError(
                         f"The worker {address} cannot see {folder}. Mount it at the same path."

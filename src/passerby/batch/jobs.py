@@ -8,9 +8,9 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, TypeAlias
 
+from passerby.atomic_write import flush_to_disk
 from passerby.batch.scanning import Settings, scan
 from passerby.detection.detector import Detector
-from passerby.drafts import flush_to_disk
 from passerby.labels.results import writer_for
 from passerby.media.sources import Source
 
@@ -49,7 +49,7 @@ class Job:
     """With absolute paths."""
     name: str
     """As the user gave it."""
-    draft: Path
+    temporary: Path
 
 
 @dataclass(frozen=True)
@@ -73,21 +73,21 @@ class Detecting:
 
 
 def do(detector: Detector, work: Work, jobs: Sequence[Job], check: Check) -> list[Findings]:
-    """Write each job's draft. An OSError is the output's fault; an input's is in its findings."""
+    """Write each job's temporary file. An OSError is the output's fault; an input's is in its findings."""
     return [_do_one(detector, work, job, check) for job in jobs]
 
 
 def _do_one(detector: Detector, work: Work, job: Job, check: Check) -> Findings:
     try:
-        with job.draft.open("wb") as file:
+        with job.temporary.open("wb") as file:
             found = work.write(detector, job.source, job.name, file, check)
     except OSError:
         raise
     except Exception as error:  # one odd file in a million must not end a run of weeks
         return Findings(failure=f"{job.name}: failed unexpectedly ({error!r}).")
-    flush_to_disk(job.draft)
+    flush_to_disk(job.temporary)
     failure = found.failure and found.failure.replace(job.source.name, job.name)
-    return replace(found, failure=failure, digest=digest_of(job.draft))
+    return replace(found, failure=failure, digest=digest_of(job.temporary))
 
 
 def digest_of(path: Path) -> str:

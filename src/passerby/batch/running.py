@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from passerby.arrays import Pixels
 from passerby.batch.scanning import Outcome, Settings, scan
+from passerby.errors import OutputError
 from passerby.labels.results import Result
 from passerby.media.drawing import draw
 from passerby.media.sources import Source
-from passerby.media.writing import OutputError, VideoWriter
+from passerby.media.writing import VideoWriter
 
 if TYPE_CHECKING:
     from passerby.detection.detector import Detector

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from passerby.arrays import Pixels
 from passerby.boxes import Detections
-from passerby.errors import InputError
+from passerby.errors import InputError, OutputError
 from passerby.labels.results import Result
 from passerby.media.drawing import draw
 from passerby.media.sources import LoadFrame, Source
 from passerby.media.video import Frame, thinned
-from passerby.media.writing import OutputError, write_image
+from passerby.media.writing import write_image
 from passerby.threads import ordered_map, read_ahead
 
 if TYPE_CHECKING:

@@ -37,11 +37,11 @@ def adapt(
     threads: Threads = None,
 ) -> None:
     """Make a faster, more accurate model for one fixed camera, without labels."""
+    from passerby.adapting.adapter import adapt as adapt_detector
+    from passerby.adapting.adapter import recordings
+    from passerby.adapting.contact_sheet import save_contact_sheet
     from passerby.batch.outputs import check_outputs
     from passerby.detection.bundled import MODELS
-    from passerby.training.adapting.adapter import adapt as adapt_detector
-    from passerby.training.adapting.adapter import recordings
-    from passerby.training.adapting.sheet import save_contact_sheet
 
     check_heights(min_height, max_height)
     sheet = sheet or out.with_suffix(".sheet.png")

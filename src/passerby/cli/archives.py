@@ -53,13 +53,13 @@ def detect_archive(
     errors: Sequence[Exception],
 ) -> int:
     """Returns the number of failures, which are also listed in the folder."""
-    from passerby.drafts import whole_file
+    from passerby.atomic_write import atomic_write
 
     found = (entry.found.failure for entry in entries_with_progress(archive, detector, sources, work))
     failures, log = sorted([*map(str, errors), *filter(None, found)]), archive.folder / FAILURES
     if failures:
-        with whole_file(log) as draft:
-            draft.write_text("".join(f"{line}\n" for line in failures), "utf-8", "backslashreplace")
+        with atomic_write(log) as temporary:
+            temporary.write_text("".join(f"{line}\n" for line in failures), "utf-8", "backslashreplace")
         say(f"The failures are listed in {log}.")
     else:
         log.unlink(missing_ok=True)

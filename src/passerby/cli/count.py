@@ -144,13 +144,13 @@ def count(
     ]
     settings = Settings(min_height, max_height, threshold, threads, motion, track=True, fps=fps)
     if by_clock:
-        from passerby.batch.survey.clock import Clock
-        from passerby.batch.survey.survey import Survey, SurveyFiles
+        from passerby.survey.start_times import StartTimes
+        from passerby.survey.survey import Survey, SurveyFiles
         from passerby.video.scene_file import write_scene
 
         where, clock = (
             clocked.Where(out_dir, scheduler, threads),
-            Clock.of(start, name_pattern, timezone, camera_timezone),
+            StartTimes.of(start, name_pattern, timezone, camera_timezone),
         )
         named = {"counts": intervals, "chart": chart, "events": events, "tracks": out}
         own = where.with_own(
@@ -247,7 +247,7 @@ def _recounts(
 
 def _run(report: "Report", jobs: Sequence[_Job]) -> int:
     """Count each sequence, whatever becomes of the others, and return the number of failures."""
-    from passerby.media.writing import OutputError
+    from passerby.errors import OutputError
 
     failures = 0
     with report:

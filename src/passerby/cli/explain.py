@@ -41,7 +41,7 @@ def explain(
     """Show why a box is taken for a person, or why it is not."""
     from passerby.batch.outputs import check_outputs
     from passerby.detection import explanation
-    from passerby.detection.explanation.cards import draw_explanations
+    from passerby.detection.evidence.picture import draw_explanations
     from passerby.media.images import read_image
 
     check_heights(min_height, max_height)
@@ -69,7 +69,7 @@ def explain(
 
 def _show_model(model: str, outputs: list[Path]) -> None:
     from passerby.batch.outputs import check_outputs
-    from passerby.detection.explanation.portrait import draw_model
+    from passerby.detection.sliding_window.model_picture import draw_model
 
     _check_suffixes(outputs, "what a model looks for", ".png")
     check_outputs(outputs, [Path(model)])

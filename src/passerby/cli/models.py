@@ -15,7 +15,7 @@ def models(
 ) -> None:
     """Show how models were made and how they did on held-out images."""
     from passerby.detection.bundled import MODELS
-    from passerby.detection.model_file import FORMAT_VERSION, load
+    from passerby.detection.sliding_window.model_file import FORMAT_VERSION, load
 
     for name in names or MODELS.names():
         detector = load(name)

@@ -13,7 +13,7 @@ from passerby.cli.archives import entries_with_progress
 from passerby.cli.console import counted, progress, say
 
 if TYPE_CHECKING:
-    from passerby.batch.survey.survey import Survey, SurveyFiles
+    from passerby.survey.survey import Survey, SurveyFiles
 
 INTERVAL = 900.0
 
@@ -55,7 +55,7 @@ class Where:
 
     def with_own(self, files: "SurveyFiles", has_tallies: bool) -> "SurveyFiles":
         """The files that options name, and those that always go into the folder."""
-        from passerby.batch.survey.earlier import OWN_FILES
+        from passerby.survey.backup import OWN_FILES
 
         names = {key: name for key, name in OWN_FILES.items() if has_tallies or key != "comparison"}
         own = {key: self.out_dir / name for key, name in names.items()} if self.out_dir else {}
@@ -65,7 +65,7 @@ class Where:
 def run_survey(survey: "Survey", model: str, where: Where, files: "SurveyFiles") -> dict[str, Any]:
     """Returns the record."""
     from passerby.batch.archive import Archive
-    from passerby.batch.survey.earlier import OWN_FILES
+    from passerby.survey.backup import OWN_FILES
 
     detector, told = passerby.load(model), len(survey.errors)
     for error in survey.errors:

@@ -19,12 +19,12 @@ from passerby.classifiers.linear import Linear
 from passerby.detection.calibration import Calibration
 from passerby.detection.card import Card
 from passerby.detection.fixtures import Fixtures
-from passerby.detection.grid import Grid, Levels
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.recipe import Recipe
-from passerby.detection.sheets import plan, plan_blocks
 from passerby.detection.site import Site
-from passerby.detection.stage import Candidates, Stage
+from passerby.detection.sliding_window.grid import Grid, Levels
+from passerby.detection.sliding_window.recipe import Recipe
+from passerby.detection.sliding_window.scan_plan import plan, plan_blocks
+from passerby.detection.sliding_window.stage import Candidates, Stage
 from passerby.errors import InputError, UsageError
 from passerby.media.images import MAX_PIXELS, as_rgb
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from passerby.arrays import Array, Boxes, Mask
 from passerby.boxes import as_boxes, centres, heights, iou
-from passerby.detection.likeness import likeness
+from passerby.detection.correlation import local_correlation
 from passerby.detection.pyramid import Pyramid
 from passerby.features.grey import brightness
 from passerby.stored import Stored
@@ -19,7 +19,7 @@ NEAR = 0.3
 """The IoU from which a box is compared with a fixture."""
 CORE = (0.3, 0.9)
 """The width and height, in a box's heights, that a person in it would hide."""
-MIN_LIKENESS = 0.55
+MIN_CORRELATION = 0.55
 PAIRS_PER_BATCH = 1 << 14
 """Of a box and a fixture. A pair that overlaps takes a picture's worth of memory."""
 
@@ -62,9 +62,9 @@ class Fixtures:
         row, fixture = np.nonzero(iou(boxes, self.boxes) > NEAR)
         if len(row):
             seen, which = np.unique(fixture, return_inverse=True)
-            alike, weight = likeness(_pictures(pyramid, self.boxes[seen]), self.pictures[seen])
+            alike, weight = local_correlation(_pictures(pyramid, self.boxes[seen]), self.pictures[seen])
             weight = weight[which] * _cores(boxes[row], self.boxes[fixture])
-            covered[row[(weight * (alike[which] - MIN_LIKENESS)).sum(axis=(1, 2)) > 0]] = True
+            covered[row[(weight * (alike[which] - MIN_CORRELATION)).sum(axis=(1, 2)) > 0]] = True
         return covered
 
 

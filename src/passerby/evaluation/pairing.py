@@ -13,7 +13,7 @@ from passerby.errors import InputError
 from passerby.labels.dataset import Sample
 from passerby.labels.notes import Notes, some
 from passerby.labels.results import Result
-from passerby.labels.text import path_parts
+from passerby.text.reading import path_parts
 
 
 def pair_results(

@@ -8,8 +8,8 @@ import numpy as np
 from passerby.errors import UsageError
 from passerby.evaluation.metrics import LAMR_FPPI, Curve
 from passerby.labels.folder import is_image
-from passerby.labels.text import read_text
 from passerby.media.contact_sheet import SIGNATURE
+from passerby.text.reading import read_text
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from passerby.boxes import as_boxes
 from passerby.errors import InputError
-from passerby.labels import limits
 from passerby.labels.dataset import Sample
 from passerby.labels.draft import Draft, Entry
 from passerby.labels.notes import EXAMPLES, some
 from passerby.media.images import image_size
+from passerby.text import limits
 
 _SIZE_SLACK = 2
 """Pixels by which a label file may misstate an image's size: tools round differently."""

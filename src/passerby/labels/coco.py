@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from passerby.errors import InputError
-from passerby.labels.documents import read_json
 from passerby.labels.draft import NO_BOX, Draft, Entry, Label
-from passerby.labels.numbers import id_text, is_set, number
-from passerby.labels.text import read_text
+from passerby.text.documents import read_json
+from passerby.text.numbers import id_text, is_set, number
+from passerby.text.reading import read_text
 
 _SECTION = re.compile(r'"(images|annotations|categories)"\s*:\s*\[')
 

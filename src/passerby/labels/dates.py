@@ -23,7 +23,7 @@ _YEAR_FIRST = re.compile(r"(\d{4})([-/.]?)(\d\d?)\2(\d\d?)")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)")
 
 
-class Clock(NamedTuple):
+class TimeOfDay(NamedTuple):
     """A time of day."""
 
     since_midnight: timedelta
@@ -33,7 +33,7 @@ class Clock(NamedTuple):
         return datetime(day.year, day.month, day.day, tzinfo=self.zone) + self.since_midnight
 
 
-def split_moment(text: str) -> tuple[str, Clock | None]:
+def split_moment(text: str) -> tuple[str, TimeOfDay | None]:
     """The date as written, which may be empty, and the time of day that follows it."""
     text = _WEEKDAY.sub("", " ".join(text.split()))
     if not (match := _TIME.search(text)):
@@ -49,7 +49,7 @@ def split_moment(text: str) -> tuple[str, Clock | None]:
     if match["sign"]:
         offset = timedelta(hours=int(match["hours"]), minutes=int(match["minutes"] or 0))
         zone = timezone(-offset if match["sign"] == "-" else offset)
-    return text[: match.start()], Clock(time, zone)
+    return text[: match.start()], TimeOfDay(time, zone)
 
 
 def order_shown(text: str) -> Order | None:

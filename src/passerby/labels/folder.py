@@ -11,8 +11,8 @@ from natsort import natsorted
 from passerby.errors import InputError
 from passerby.labels.notes import some
 from passerby.labels.splits import split_of
-from passerby.labels.text import path_parts
 from passerby.media.images import IMAGE_SUFFIXES
+from passerby.text.reading import path_parts
 
 # Pascal VOC keeps masks here, under the names of the photos.
 _MASK_FOLDERS = {"segmentationclass", "segmentationobject"}

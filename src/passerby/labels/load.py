@@ -10,13 +10,13 @@ from passerby.labels.classes import person_classes
 from passerby.labels.coco import read_coco
 from passerby.labels.crops import read_crops
 from passerby.labels.dataset import Dataset, Split
-from passerby.labels.documents import read_json
 from passerby.labels.draft import Draft
 from passerby.labels.folder import Folder
 from passerby.labels.mot import read_mot
 from passerby.labels.pascal import read_pascal
 from passerby.labels.voc import read_voc
 from passerby.labels.yolo import read_yolo
+from passerby.text.documents import read_json
 
 # Surest first: any text file beside an image could be YOLO's, and pos/ and neg/ may have label files.
 _READERS = (read_coco, read_mot, read_voc, read_pascal, read_yolo, read_crops)

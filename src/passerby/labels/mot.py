@@ -7,7 +7,6 @@ from pathlib import Path
 from passerby.arrays import Boxes
 from passerby.boxes import as_boxes
 from passerby.errors import InputError
-from passerby.labels import limits
 from passerby.labels.checks import is_box
 from passerby.labels.classes import person_classes
 from passerby.labels.dataset import Sample
@@ -15,9 +14,10 @@ from passerby.labels.draft import Draft, Entry, Label
 from passerby.labels.folder import Folder, is_image
 from passerby.labels.mot_rows import read_mot_rows
 from passerby.labels.notes import some
-from passerby.labels.seqinfo import SequenceInfo, read_seqinfo
-from passerby.labels.text import file_named, read_lines
+from passerby.media.seqinfo import SequenceInfo, read_seqinfo
 from passerby.media.video import VIDEO_SUFFIXES, read_video
+from passerby.text import limits
+from passerby.text.reading import file_named, read_lines
 
 MIN_VISIBILITY = 0.65
 """A pedestrian who shows less than this is an ignore region, as in the Caltech benchmark."""

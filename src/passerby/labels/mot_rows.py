@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from passerby.errors import InputError
-from passerby.labels import limits
 from passerby.labels.rows import Row, read_rows
 from passerby.labels.spreadsheet import TITLE_LINES, plain_heading
+from passerby.text import limits
 
 _LAYOUT = "Rows are frame, id, left, top, width, height"
 _BOX_END = 6

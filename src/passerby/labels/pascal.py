@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from passerby.labels import limits
 from passerby.labels.crops import NEGATIVE_FOLDERS
 from passerby.labels.draft import NO_BOX, Draft, Entry, Label
-from passerby.labels.numbers import number
-from passerby.labels.text import read_lines, read_text
+from passerby.text import limits
+from passerby.text.numbers import number
+from passerby.text.reading import read_lines, read_text
 
 _HEADING = re.compile(r"PASCAL Annotation Version 1\.00|^Image filename\s*:", re.MULTILINE | re.IGNORECASE)
 _PAIR = r"\(([^(),]*),([^(),]*)\)"

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from passerby.labels import limits
-from passerby.labels.numbers import Notation
-from passerby.labels.text import read_lines
+from passerby.text import limits
+from passerby.text.numbers import Notation
+from passerby.text.reading import read_lines
 
 _SPACED = re.compile(r"[^\s,]\s+[^\s,]")
 """Spaces that no comma touches are what separates the cells."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from passerby.errors import InputError
 from passerby.labels.dataset import Split
 from passerby.labels.notes import Notes
-from passerby.labels.text import path_parts
+from passerby.text.reading import path_parts
 
 _SPLIT_NAME = re.compile(r"(train|val|test)(?:ing|id|idation|val)?\d*")
 _PREFERRED: dict[Split, tuple[str, ...]] = {"train": ("train",), "test": ("test", "val")}

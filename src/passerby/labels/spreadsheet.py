@@ -8,9 +8,9 @@ from itertools import islice
 from pathlib import Path
 
 from passerby.errors import InputError
-from passerby.labels import limits
-from passerby.labels.numbers import Notation
-from passerby.labels.text import split_lines
+from passerby.text import limits
+from passerby.text.numbers import Notation
+from passerby.text.reading import split_lines
 
 SEPARATORS = ",;\t|"
 TITLE_LINES = 100

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from passerby.labels.documents import read_xml
 from passerby.labels.draft import Draft, Entry, Label
 from passerby.labels.folder import folded
-from passerby.labels.numbers import is_set, number
 from passerby.labels.splits import choose_split
-from passerby.labels.text import read_lines, read_text
+from passerby.text.documents import read_xml
+from passerby.text.numbers import is_set, number
+from passerby.text.reading import read_lines, read_text
 
 _ROOT_TAG = re.compile(r"<annotation[\s>]", re.IGNORECASE)
 

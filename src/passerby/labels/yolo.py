@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from passerby.errors import InputError
-from passerby.labels import limits
-from passerby.labels.documents import read_yaml
 from passerby.labels.draft import NO_BOX, UNLABELLED, Draft, Entry, Label
 from passerby.labels.folder import folded, is_image, walk
 from passerby.labels.rows import Row, read_rows
 from passerby.labels.splits import choose_split, split_of
-from passerby.labels.text import file_named, path_parts, read_lines, read_text
+from passerby.text import limits
+from passerby.text.documents import read_yaml
+from passerby.text.reading import file_named, path_parts, read_lines, read_text
 
 _SETTINGS_KEY = re.compile(r"""^[{ \t"']*(names|train|val|test)["']?\s*:""", re.MULTILINE | re.IGNORECASE)
 _NAME_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels")

@@ -29,9 +29,9 @@ def decode(path: Path) -> Iterator[tuple[Pixels, float]]:
     """Each frame's upright pixels and time."""
     with open_container(path) as container:
         stream = main_stream(container, path)
-        decoder, clock, upright = Decoder(container, stream), Clock(stream), Upright()
+        decoder, timestamps, upright = Decoder(container, stream), Timestamps(stream), Upright()
         for frame in decoder.frames():
-            yield upright.pixels(frame), clock.time_of(frame)
+            yield upright.pixels(frame), timestamps.time_of(frame)
         if fault := decoder.fault():
             raise InputError(f"{path}: {fault}.")
 
@@ -77,7 +77,7 @@ class Upright:
         return self._orientation.apply(pixels)  # type: ignore[arg-type]
 
 
-class Clock:
+class Timestamps:
     """Turns a stream's timestamps, which may be missing, offset or out of order, into seconds from 0."""
 
     def __init__(self, stream: VideoStream) -> None:

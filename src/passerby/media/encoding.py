@@ -10,7 +10,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from passerby.arrays import Pixels
-from passerby.media.writing import reporting_failure
+from passerby.media.files import reporting_failure
 
 _TICK = Fraction(1, 90_000)
 """MPEG's clock, in which all the common frame rates are whole numbers."""

@@ -1,10 +1,12 @@
 """Checks that photos and videos share."""
 
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from passerby.errors import InputError
+from passerby.errors import InputError, OutputError
 
 MAX_PIXELS = 120_000_000
 """The largest photo or frame that is read. It admits a phone's 108 megapixels."""
@@ -34,3 +36,12 @@ def too_large(name: object, size: str) -> InputError:
 def check_size(name: object, width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise too_large(name, f"{width}x{height}")
+
+
+@contextmanager
+def reporting_failure(path: Path, library_error: type[Exception] = OSError) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, library_error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise OutputError(f"{path}: cannot be written ({cause}).") from error

@@ -12,7 +12,7 @@ from typing import Any, Self
 from weakref import WeakSet
 
 from passerby.media.addresses import SCHEMES, scheme_of, without_secrets
-from passerby.media.handover import Handover
+from passerby.media.frame_buffer import FrameBuffer
 from passerby.media.sources import LoadFrame, Source
 from passerby.media.video import Frame
 
@@ -38,7 +38,7 @@ class Live(Source):
     address: str = field(repr=False)
     """With its password. `name` is the one to show."""
     timeout: float = TIMEOUT
-    _readers: WeakSet[Handover[Any]] = field(default_factory=WeakSet, init=False, repr=False)
+    _readers: WeakSet[FrameBuffer[Any]] = field(default_factory=WeakSet, init=False, repr=False)
 
     is_live = True
 
@@ -61,26 +61,26 @@ class Live(Source):
 
     def hang_up(self) -> None:
         """From another thread: end `frames`, even while it waits for a camera that is down."""
-        for handover in list(self._readers):
-            handover.close()
+        for buffer in list(self._readers):
+            buffer.close()
 
     def frames(self) -> Generator[LoadFrame, None, None]:
         """Frames until the generator is closed. InputError if the source gives none at the first try."""
         from passerby.media.receiving import Received, Receiver  # PyAV is slow to import
 
-        handover: Handover[Received] = Handover()
-        self._readers.add(handover)
-        receiver = Receiver(self.address, self.name, self.timeout, handover)
+        buffer: FrameBuffer[Received] = FrameBuffer()
+        self._readers.add(buffer)
+        receiver = Receiver(self.address, self.name, self.timeout, buffer)
         # A daemon, because a read that hangs cannot be interrupted and must not hold up Ctrl-C.
         thread = threading.Thread(target=receiver.run, name="passerby-receiver", daemon=True)
         drops = _Drops(self.name)
         thread.start()
         try:
-            for index, (pixels, time) in handover:
+            for index, (pixels, time) in buffer:
                 drops.count(index)
                 yield partial(Frame, pixels(), index, time)
         finally:
-            handover.close()
+            buffer.close()
             drops.report()
             thread.join(_CLOSING_SECONDS)
 

@@ -15,8 +15,8 @@ from passerby.errors import InputError
 from passerby.media.addresses import scheme_of
 from passerby.media.connection import cause, connect, download_mp4, is_recording
 from passerby.media.container import main_stream
-from passerby.media.decoding import Clock, Decoder, Upright
-from passerby.media.handover import Handover
+from passerby.media.decoding import Decoder, Timestamps, Upright
+from passerby.media.frame_buffer import FrameBuffer
 
 Received: TypeAlias = tuple[Callable[[], Pixels], float]
 """A frame's pixels, converted only if they are wanted, and its time."""
@@ -56,20 +56,20 @@ class Timeline:
 
 
 class Receiver:
-    def __init__(self, address: str, name: str, timeout: float, handover: Handover[Received]) -> None:
-        self._address, self._name, self._timeout, self._handover = address, name, timeout, handover
+    def __init__(self, address: str, name: str, timeout: float, buffer: FrameBuffer[Received]) -> None:
+        self._address, self._name, self._timeout, self._buffer = address, name, timeout, buffer
         self._timeline = Timeline()
         self._worked = self._lost = self._is_recording = self._is_mp4 = False
         self._last_picture = 0.0
 
     def run(self) -> None:
-        """Fill the handover until it is closed or a recording ends. Failures are passed on through it."""
+        """Fill the buffer until it is closed or a recording ends. Failures are passed on through it."""
         try:
             self._receive()
         except Exception as error:
-            self._handover.close(error)
+            self._buffer.close(error)
         else:
-            self._handover.close()
+            self._buffer.close()
 
     def _receive(self) -> None:
         fault = self._attempt()
@@ -82,15 +82,15 @@ class Receiver:
 
     def _keep_reconnecting(self, fault: str | None) -> None:
         delay, reported = _FIRST_DELAY, None
-        while not self._handover.closed:
+        while not self._buffer.closed:
             if not self._lost:
                 _log.warning("%s: the stream stopped; reconnecting.", self._name)
             elif fault != reported:
                 _log.warning("%s: still reconnecting: %s.", self._name, fault)
             self._lost, reported = True, fault
             self._timeline.interrupt()
-            self._handover.pause(delay)
-            if not self._handover.closed:
+            self._buffer.pause(delay)
+            if not self._buffer.closed:
                 start = monotonic()
                 fault = self._attempt()
                 steady = not self._lost and self._last_picture - start > _STEADY_SECONDS
@@ -115,25 +115,29 @@ class Receiver:
             return cause(error, self._address)
 
     def _read(self, container: InputContainer, stream: VideoStream) -> str | None:
-        decoder, clock, upright = Decoder(container, stream, self._should_stop), Clock(stream), Upright()
+        decoder, timestamps, upright = (
+            Decoder(container, stream, self._should_stop),
+            Timestamps(stream),
+            Upright(),
+        )
         is_timed = container.format.name not in _UNTIMED_FORMATS
         is_webcam = scheme_of(self._address) is None
         start = self._last_picture = monotonic()
         for frame in decoder.frames():
-            time = clock.time_of(frame)
+            time = timestamps.time_of(frame)
             if not self._is_recording:
                 if container.format.name == "hls":  # seconds of it arrive at once, and would be dropped
-                    self._handover.pause(min(start + time - monotonic(), _JUMP_SECONDS))
+                    self._buffer.pause(min(start + time - monotonic(), _JUMP_SECONDS))
                 time = self._timeline.advance(time if is_timed else None, monotonic())
             if self._lost:
                 _log.info("%s: the stream is back, at %.1f s.", self._name, time)
             self._worked, self._lost = True, False
             # A webcam's frame lies in the driver's own buffer, which must not outlive the connection.
             pixels = upright.pixels(frame).copy().view if is_webcam else partial(upright.pixels, frame)
-            self._handover.put((pixels, time), replace=not self._is_recording)
+            self._buffer.put((pixels, time), replace=not self._is_recording)
             self._last_picture = monotonic()
         return decoder.fault() if self._is_recording else "it sends no pictures. Check the camera"
 
     def _should_stop(self) -> bool:
         starved = monotonic() - self._last_picture > _KEY_FRAME_PATIENCE * self._timeout
-        return self._handover.closed or (starved and not self._is_recording)
+        return self._buffer.closed or (starved and not self._is_recording)

@@ -10,10 +10,10 @@ from typing import TypeAlias
 from natsort import natsorted, ns
 
 from passerby.errors import InputError, UsageError
-from passerby.labels.seqinfo import SequenceInfo, read_seqinfo
 from passerby.media.addresses import SCHEMES, scheme_of, without_secrets
 from passerby.media.images import IMAGE_SUFFIXES, image_size, is_animated
 from passerby.media.live import Live, is_live_address
+from passerby.media.seqinfo import SequenceInfo, read_seqinfo
 from passerby.media.sources import FrameFolder, Photo, Source, Video
 from passerby.media.video import VIDEO_SUFFIXES
 

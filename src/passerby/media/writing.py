@@ -1,14 +1,12 @@
 """Saving photos, and H.264 video that a browser plays."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from PIL import Image
 
 from passerby.arrays import Pixels
-from passerby.errors import PasserbyError
+from passerby.media.files import reporting_failure
 
 if TYPE_CHECKING:
     from passerby.media.encoding import Encoder
@@ -18,19 +16,6 @@ WRITABLE_VIDEOS = (".mp4", ".m4v", ".mov", ".mkv")
 
 _UNTIMED_INTERVAL = 1 / 25
 _PHOTO_QUALITY = 92
-
-
-class OutputError(PasserbyError):
-    """A drawing could not be saved."""
-
-
-@contextmanager
-def reporting_failure(path: Path, library_error: type[Exception] = OSError) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError, library_error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise OutputError(f"{path}: cannot be written ({cause}).") from error
 
 
 def write_image(path: Path, pixels: Pixels) -> None:

@@ -9,9 +9,9 @@ from PIL import Image
 from passerby.arrays import Array, Boxes, Floats, Pixels
 from passerby.boxes import PERSON_ASPECT, from_centres
 from passerby.classifiers.regressor import offsets_between
-from passerby.detection.descriptor import Descriptor
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.recipe import Augmentation
+from passerby.detection.sliding_window.descriptor import Descriptor
+from passerby.detection.sliding_window.recipe import Augmentation
 
 SMALLEST_PERSON = 45
 """The height in pixels to which a distant copy may shrink."""

@@ -10,11 +10,11 @@ from PIL import Image
 from passerby.arrays import Array, Boxes, Mask, Pixels
 from passerby.boxes import PERSON_ASPECT, areas, from_centres, intersections, iou, with_aspect
 from passerby.classifiers import Scorer
-from passerby.detection.descriptor import Descriptor
 from passerby.detection.detector import Detector
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.recipe import Scan, StageRecipe
-from passerby.detection.stage import Stage
+from passerby.detection.sliding_window.descriptor import Descriptor
+from passerby.detection.sliding_window.recipe import Scan, StageRecipe
+from passerby.detection.sliding_window.stage import Stage
 from passerby.detection.suppression import Suppression
 from passerby.errors import InputError
 from passerby.labels.dataset import Sample

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from passerby.arrays import Array, Floats, Pixels
-from passerby.detection.recipe import StageRecipe
+from passerby.detection.sliding_window.recipe import StageRecipe
 from passerby.labels.dataset import Sample
 from passerby.training.augment import person_vectors
 from passerby.training.corpus import Corpus

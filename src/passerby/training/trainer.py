@@ -11,8 +11,8 @@ from passerby.classifiers import Lesson
 from passerby.classifiers.regressor import Refiner
 from passerby.detection.card import Card, TrainingSet
 from passerby.detection.detector import Detector
-from passerby.detection.recipe import Recipe, StageRecipe, read_recipe
-from passerby.detection.stage import Stage
+from passerby.detection.sliding_window.recipe import Recipe, StageRecipe, read_recipe
+from passerby.detection.sliding_window.stage import Stage
 from passerby.errors import InputError
 from passerby.labels import Dataset, load_dataset
 from passerby.reduction import Reducer

@@ -9,7 +9,7 @@ from typing import TextIO
 
 from passerby.labels.results.table import NOT_TEXT, source_cell
 from passerby.video.scene import Scene
-from passerby.video.tallies import Event
+from passerby.video.shape_counters import Event
 
 _TRUTH_OR_DATE = re.compile(
     r"(true|false|[\d ./-]*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ ./-]*\d[\d ,./-]*"

@@ -12,7 +12,7 @@ from passerby.media.video import UNTIMED_RATE
 from passerby.video import geometry
 from passerby.video.geometry import Point
 from passerby.video.scene import Scene
-from passerby.video.tallies import Event, LineTally, Sighting, ZoneTally
+from passerby.video.shape_counters import Event, LineCounter, Sighting, ZoneCounter
 
 Totals: TypeAlias = dict[str, list[dict[str, Any]]]
 
@@ -37,8 +37,8 @@ class Counter:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self._ignore = [geometry.edges(area.points) for area in scene.ignore]
-        self.lines = [LineTally(line, self.ignores) for line in scene.lines]
-        self.zones = [ZoneTally(zone, self.ignores, scene.size) for zone in scene.zones]
+        self.lines = [LineCounter(line, self.ignores) for line in scene.lines]
+        self.zones = [ZoneCounter(zone, self.ignores, scene.size) for zone in scene.zones]
         self._tracks: dict[int, _Track] = {}
         self._time = -math.inf
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from passerby.arrays import Integers, Mask
 from passerby.boxes import Detections, as_boxes, iou
-from passerby.detection.grid import Levels
 from passerby.detection.pyramid import Pyramid
+from passerby.detection.sliding_window.grid import Levels
 from passerby.video.background import Background
 from passerby.video.regions import Sweep, around_blobs, around_people, blobs
 

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from passerby.arrays import Boxes, Integers, Mask
 from passerby.boxes import PERSON_ASPECT, as_boxes, centres, heights
-from passerby.detection.grid import Levels, Regions
+from passerby.detection.sliding_window.grid import Levels, Regions
 
 MIN_BLOB_HEIGHT, MIN_BLOB_AREA = 0.4, 0.1
 """As shares of the smallest person's height and box."""

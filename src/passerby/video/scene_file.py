@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from passerby.errors import InputError, UsageError
-from passerby.labels.documents import read_toml
+from passerby.text.documents import read_toml
 from passerby.video.scene import Scene, parse_scene
 
 FORMAT = 1

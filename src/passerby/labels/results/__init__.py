@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from passerby.errors import InputError, UsageError
-from passerby.labels import limits
 from passerby.labels.results.coco import CocoWriter, read_coco
 from passerby.labels.results.jsonl import JsonLinesWriter, read_json_lines
 from passerby.labels.results.mot import MotWriter, read_mot
 from passerby.labels.results.result import Result, Writer, as_saved
 from passerby.labels.results.table import CsvWriter, read_csv
 from passerby.labels.spreadsheet import refuse_workbook
+from passerby.text import limits
 
 __all__ = ["Result", "Writer", "as_saved", "check_format", "open_results", "read_results", "writer_for"]
 

@@ -7,10 +7,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from passerby.errors import InputError
-from passerby.labels import limits
-from passerby.labels.documents import read_json
 from passerby.labels.notes import some
-from passerby.labels.numbers import id_text
 from passerby.labels.results.image_ids import ImageIds
 from passerby.labels.results.result import (
     BOX_DECIMALS,
@@ -25,6 +22,9 @@ from passerby.labels.results.result import (
     result_from,
     saved_ids,
 )
+from passerby.text import limits
+from passerby.text.documents import read_json
+from passerby.text.numbers import id_text
 
 _PERSON = 1
 _END = "\n]\n"

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from passerby.errors import InputError
 from passerby.labels.coco import coco_files
-from passerby.labels.documents import read_json
 from passerby.labels.splits import split_of
-from passerby.labels.text import path_parts
+from passerby.text.documents import read_json
+from passerby.text.reading import path_parts
 
 _LEVELS = 3
 """How far above an image its label file may be: CVAT has images/train/a.jpg beside annotations/."""

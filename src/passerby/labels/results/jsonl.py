@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-from passerby.labels import limits
 from passerby.labels.results.result import (
     Key,
     Result,
@@ -15,7 +14,8 @@ from passerby.labels.results.result import (
     parsing,
     result_from,
 )
-from passerby.labels.text import read_lines
+from passerby.text import limits
+from passerby.text.reading import read_lines
 
 
 class JsonLinesWriter(Writer):

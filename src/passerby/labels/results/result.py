@@ -12,7 +12,7 @@ import numpy as np
 
 from passerby.boxes import Detections, as_boxes
 from passerby.errors import InputError
-from passerby.labels import limits
+from passerby.text import limits
 
 BOX_DECIMALS = 2
 UNTRACKED = -1

@@ -1,0 +1,56 @@
+"""The counts of an analysis that may still be running."""
+
+import threading
+from typing import Any
+
+from passerby.app.analysis import Analysis
+from passerby.errors import InputError
+from passerby.video.counting import Counter, time_of
+from passerby.video.scene import Scene
+
+FRAMES_AT_ONCE = 2000
+"""So that moving a line in a long video does not hold the page up."""
+
+
+class RunningCount:
+    """For one scene and threshold. It catches up with the analysis whenever it is asked."""
+
+    def __init__(self, analysis: Analysis, scene: Scene, threshold: float) -> None:
+        self._analysis, self._scene, self._threshold = analysis, scene, threshold
+        self._counters = [Counter(scene) for _ in analysis.detectors]
+        self._times: list[float] = []
+        self._in_view: list[list[int]] = []
+        self._final, self._error = False, ""
+        self._lock = threading.Lock()
+
+    def as_dict(self, since: int) -> dict[str, Any]:
+        """The totals, and the times and the people in view from frame `since` on."""
+        with self._lock:
+            ended = self._analysis.task.state != "running"  # first, or its last frames could be left out
+            self._catch_up()
+            if ended and not self._final and len(self._times) == len(self._analysis.looks):
+                self._final = True
+                for counter in self._counters:
+                    counter.finish()
+            return {
+                "since": since,
+                "times": self._times[since:],
+                "in_view": self._in_view[since:],
+                "totals": [counter.totals() for counter in self._counters],
+                "final": self._final,
+                "error": self._error,
+            }
+
+    def _catch_up(self) -> None:
+        done, counts = len(self._times), bool(self._scene.lines or self._scene.zones)
+        for looks in self._analysis.looks[done : done + FRAMES_AT_ONCE]:
+            results = [look.above(self._threshold) for look in looks]
+            self._times.append(time_of(results[0]))
+            self._in_view.append([len(result.people) for result in results])
+            for counter, result in zip(self._counters, results, strict=True):
+                if counts and result.size and not self._error:
+                    try:
+                        self._scene.for_size(result.size)
+                        counter.update(result.people, time_of(result))
+                    except InputError as error:
+                        self._error = f"Counting stopped at frame {result.frame}: {error}"

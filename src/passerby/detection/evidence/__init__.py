@@ -1,0 +1,1 @@
+"""What a score is owed to, and pictures of that."""

@@ -1,0 +1,124 @@
+"""A model on disk: one safetensors file, with the recipe and the card as JSON in its header."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from pydantic import BaseModel, ValidationError
+
+from passerby.atomic_write import atomic_write
+from passerby.classifiers.linear import Linear
+from passerby.detection.bundled import MODELS
+from passerby.detection.calibration import Calibration
+from passerby.detection.card import Card
+from passerby.detection.detector import Detector
+from passerby.detection.fixtures import Fixtures
+from passerby.detection.site import Site
+from passerby.detection.sliding_window.recipe import parse_recipe
+from passerby.detection.sliding_window.stage import Stage
+from passerby.errors import InputError
+from passerby.parts import faults
+from passerby.stored import Stored, checksum, under
+
+FORMAT_VERSION = 1
+HEADER_KEY = "passerby"
+"""One key, because safetensors writes several in no fixed order."""
+MAX_HEADER = 1 << 20
+"""Characters. A bundled model's has a few thousand."""
+
+
+class _Version(BaseModel):
+    """All that every format has in common."""
+
+    format: int
+
+
+class _Header(_Version):
+    recipe: dict[str, Any]
+    card: Card
+    site: Site | None = None
+    checksum: int
+
+
+def load(model: str | Path = "default") -> Detector:
+    """A bundled model by name, or a model file. Nothing in the file is run or imported."""
+    path = MODELS.find(model)
+    try:
+        with safetensors.safe_open(path, framework="numpy") as file:
+            header = (file.metadata() or {}).get(HEADER_KEY)
+            if header is None:
+                raise InputError(f"{path}: a safetensors file, but not a passerby model.")
+            return _restore(path, _parse_header(path, header), _read_arrays(file))
+    except InputError:
+        raise
+    except (safetensors.SafetensorError, OSError, ValueError, TypeError, KeyError) as error:
+        cause = faults(error) if isinstance(error, ValidationError) else error
+        raise InputError(f"{path}: damaged, or not a passerby model ({cause}).") from None
+
+
+def _parse_header(path: Path, text: str) -> _Header:
+    if len(text) > MAX_HEADER:
+        raise ValueError(f"its header is over {MAX_HEADER >> 20} MB")
+    version = _Version.model_validate_json(text).format  # unlike `json`, this parser bounds the nesting
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path}: model format {version} is newer than this passerby reads ({FORMAT_VERSION}). "
+            "Upgrade passerby."
+        )
+    return _Header.model_validate_json(text)
+
+
+def _read_arrays(file: Any) -> Stored:
+    arrays = {}
+    for name in file.keys():  # noqa: SIM118
+        try:
+            arrays[name] = file.get_tensor(name)
+        except (AttributeError, TypeError):
+            raise ValueError(f"the array {name} is of a type that NumPy lacks") from None
+    return Stored(arrays)
+
+
+def _restore(path: Path, header: _Header, stored: Stored) -> Detector:
+    try:
+        recipe = parse_recipe(header.recipe)
+    except ValueError as error:
+        raise InputError(f"{path}: its recipe cannot be used here: {error}") from None
+    stages = tuple(Stage.restore(stage, stored.under(i)) for i, stage in enumerate(recipe.stages))
+    calibration = Calibration(*stored.get("calibration", np.float64, 2).tolist())
+    detector = Detector(recipe, stages, calibration, header.card)
+    if header.site:
+        detector = _adapted(detector, header.site, stored)
+    if checksum(stored.arrays) != header.checksum:
+        raise ValueError("its arrays do not match their checksum")
+    return detector
+
+
+def _adapted(base: Detector, site: Site, stored: Stored) -> Detector:
+    own, size = stored.under(len(base.stages) - 1).under("tuning"), base.stages[-1].descriptor.reducer.size
+    tuning = Linear.restore(own, size) if site.tuned else None
+    return base.adapted(site, tuning, Fixtures.restore(stored.under("fixtures"), site.fixtures))
+
+
+def save(detector: Detector, path: str | Path) -> None:
+    """Write a model file. Whatever was at `path` stays whole until the new file is."""
+    with atomic_write(Path(path)) as temporary:
+        temporary.write_bytes(as_bytes(detector))
+
+
+def as_bytes(detector: Detector) -> bytes:
+    arrays = {"calibration": np.array([detector.calibration.slope, detector.calibration.midpoint])}
+    for i, stage in enumerate(detector.stages):
+        arrays |= {name: np.ascontiguousarray(array) for name, array in under(i, stage.arrays()).items()}
+    arrays |= under("fixtures", detector.fixtures.arrays())
+    header = {
+        "format": FORMAT_VERSION,
+        "recipe": detector.recipe.model_dump(mode="json"),
+        "card": detector.card.model_dump(mode="json"),
+        "checksum": checksum(arrays),
+    }
+    if detector.site:
+        header["site"] = detector.site.model_dump(mode="json")
+    return safetensors.numpy.save(arrays, {HEADER_KEY: json.dumps(header, sort_keys=True)})

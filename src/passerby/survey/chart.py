@@ -1,0 +1,104 @@
+"""A chart of a survey: "in" upwards and "out" downwards, with missing footage shaded."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+from matplotlib import font_manager, ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from passerby.survey.comparison import WHOLE, Compared
+from passerby.survey.rows import DAY, Rows, edges
+
+MAX_PANELS, MAX_TICKS = 12, 14
+_STEPS = (1, 2, 5, 10, 30, 60, 120, 300, 900, 1800, 3600, 7200, 21_600, 43_200)
+_FAMILY = "DejaVu Sans"
+_COLOURS = {"in": "#0b6b7a", "out": "#e8690b"}
+
+
+def draw_chart(path: Path, rows: Rows, compared: Sequence[Compared], title: str) -> None:
+    """As PNG, with a panel for each of the first shapes."""
+    shapes = rows.shapes[:MAX_PANELS]
+    figure = Figure(figsize=(12, 0.9 + 2.4 * len(shapes)), dpi=110, layout="constrained")
+    panels = figure.subplots(len(shapes), sharex=True, squeeze=False)[:, 0]
+    for number, (axes, (kind, name)) in enumerate(zip(panels, shapes, strict=True), 1):
+        _counts(axes, rows, kind, name)
+        _tallies(axes, rows, [each for each in compared if (kind, each.sample.name) == ("line", name)])
+        _title(axes, number, kind, name)
+        axes.yaxis.set_major_locator(ticker.MaxNLocator(6, integer=True))
+        axes.yaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[-1].set_xticks(*_ticks(rows))
+    panels[-1].set(xlim=(rows.edges[0], rows.edges[-1]), xlabel=f"time in {rows.zone}")
+    keys = {
+        label: handle
+        for axes in panels
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(keys.values(), keys, loc="outside lower center", ncols=len(keys), frameon=False)
+    figure.suptitle(title, parse_math=False)
+    figure.savefig(path, format="png")
+
+
+def _title(axes: Axes, number: int, kind: str, name: str) -> None:
+    family = _family_for(name)
+    label = name if family else f"number {number} in the counts (no installed font can draw its name)"
+    label += " (visits)" if kind == "zone" else ""
+    axes.set_title(label, loc="left", parse_math=False, family=family or _FAMILY)
+
+
+def _family_for(text: str) -> str | None:
+    """An installed font with all of these characters. Matplotlib's own lacks Chinese and other scripts."""
+    fonts = font_manager.fontManager.ttflist
+    for font in sorted(fonts, key=lambda font: (font.name != _FAMILY, font.name)):
+        is_plain = (font.weight, font.style) == (400, "normal") and "Last Resort" not in font.name
+        if is_plain and all(map(font_manager.get_font(font.fname).get_char_index, map(ord, text))):
+            return font.name
+    return None
+
+
+def _ticks(rows: Rows) -> tuple[list[float], list[str]]:
+    """At round times of the local clock. Matplotlib's own go astray where that clock changes."""
+    first, last = rows.edges[0], rows.edges[-1]
+    step = next((step for step in _STEPS if (last - first) / step <= MAX_TICKS), DAY)
+    moments = [moment for moment in edges(first, last, step, rows.zone) if first <= moment <= last]
+    moments = moments[:: len(moments) // (MAX_TICKS + 2) + 1]
+    times = [datetime.fromtimestamp(moment, rows.zone) for moment in moments]
+    clock = "%a" if step == DAY else "%H:%M" if step >= 60 else "%H:%M:%S"
+    days = [f"{time:%Y-%m-%d}" if place == 0 else f"{time:%m-%d}" for place, time in enumerate(times)]
+    is_new = [place == 0 or time.date() != times[place - 1].date() for place, time in enumerate(times)]
+    return moments, [
+        f"{time:{clock}}\n{day * new}" for time, day, new in zip(times, days, is_new, strict=True)
+    ]
+
+
+def _counts(axes: Axes, rows: Rows, kind: str, name: str) -> None:
+    share = np.array(rows.observed) / np.diff(rows.edges)
+    counts = np.array([(row.came, -row.went) if row else (0, 0) for row in rows.of(kind, name)])
+    for values, (label, colour) in zip(counts.T, _COLOURS.items(), strict=True):
+        axes.stairs(values, rows.edges, fill=True, color=colour, label=label)
+    missing = np.array([row is None for row in rows.of(kind, name)])
+    for label, mask, colour in (
+        ("no footage", missing, "0.75"),
+        ("partly observed", ~missing & (share < WHOLE), "0.92"),
+    ):
+        if mask.any():
+            shade = axes.stairs(mask, rows.edges, fill=True, color=colour, label=label, zorder=0)
+            shade.set_transform(axes.get_xaxis_transform())
+    axes.axhline(0, color="0.3", linewidth=0.6)
+    axes.update_datalim([(rows.edges[0], -1), (rows.edges[0], 1)])  # or an empty axis shows fractions
+    axes.autoscale_view()
+    axes.set_ylabel("people")
+
+
+def _tallies(axes: Axes, rows: Rows, compared: Sequence[Compared]) -> None:
+    """Those that are of exactly one row, and so can be read against its bar."""
+    following = dict(zip(rows.edges, rows.edges[1:], strict=False))
+    if samples := [each.sample for each in compared if following.get(each.sample.start) == each.sample.end]:
+        manual = [sample.manual * (1 if sample.direction == "in" else -1) for sample in samples]
+        middles = [(sample.start + sample.end) / 2 for sample in samples]
+        axes.plot(
+            middles, manual, "o", color="black", markerfacecolor="white", markersize=5, label="manual tally"
+        )
