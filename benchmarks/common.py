@@ -16,7 +16,6 @@ from passerby.evaluation.pairing import pair_results
 from passerby.labels import Sample, load_dataset
 from passerby.labels.dataset import read_pixels
 from passerby.labels.results import read_results
-from passerby.threads import ordered_map
 
 MIN_HEIGHTS = {
     "inria-test": 100,
@@ -25,6 +24,7 @@ MIN_HEIGHTS = {
     "pets-s3mf1": 55,
     "tud-stadtmitte": 100,
     "mot16-11": 55,
+    "mot16-04": 55,
 }
 
 
@@ -48,8 +48,8 @@ def some_frames(shared: Path, name: str, count: int) -> list[Pixels]:
 
 
 def measure(detector: Detector, samples: Sequence[Sample], min_height: float) -> Curve:
-    """What `passerby evaluate` measures, on all cores."""
-    return curve(samples, detect_dataset(detector, samples, min_height, map_function=ordered_map))
+    """What `passerby evaluate --motion off` measures: frame by frame."""
+    return curve(samples, detect_dataset(detector, samples, min_height, motion="off"))
 
 
 def saved_curve(

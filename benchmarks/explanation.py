@@ -18,9 +18,9 @@ from passerby.classifiers import Scorer
 from passerby.classifiers.cascade import Stages
 from passerby.classifiers.forest import NO_CUT, Forest
 from passerby.detection.detector import Detector
+from passerby.detection.evidence.painting import spread
 from passerby.detection.explanation import Explanation
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.sliding_window.stage_evidence import spread
 from passerby.detection.sliding_window.trace import Trace
 from passerby.detection.sliding_window.verdicts import Diagnosis
 from passerby.labels import load_dataset

@@ -1,11 +1,15 @@
 import threading
-from itertools import count
+from itertools import count, islice
+from pathlib import Path
 
-import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from passerby.threads import ordered_map
+import passerby
+from passerby.classifiers.network import Net
+from passerby.sample import CLIP
+from passerby.threads import ordered_map, thread_count
+from tests.detection.graphs import save_model
 
 
 def test_results_keep_their_order_when_later_work_ends_first():
@@ -40,9 +44,38 @@ def test_an_error_comes_after_the_results_before_it(threads, failing):
         next(results)
 
 
-def test_blas_stays_on_one_thread():
-    def blas_threads(matrix):
-        np.linalg.inv(matrix)
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+def blas_threads():
+    return {
+        pool["num_threads"]
+        for pool in threadpool_info()
+        if pool["user_api"] == "blas" and "numpy" in pool["filepath"]
+    }
 
-    assert next(ordered_map(blas_threads, [np.eye(2)], 2)) <= {1}
+
+def test_a_search_has_one_blas_thread_and_the_caller_keeps_their_own(monkeypatch):
+    inside, score = set(), Net.score
+    monkeypatch.setattr(Net, "score", lambda *arguments: inside.update(blas_threads()) or score(*arguments))
+    with threadpool_limits(2):
+        if blas_threads() != {2}:
+            pytest.skip("this NumPy's BLAS has no setting for its threads")
+        for _ in islice(passerby.stream(CLIP, "upright", threads=1), 2):
+            assert blas_threads() == {2}
+    before = blas_threads()
+    assert len(list(passerby.stream(CLIP, "upright", min_height=90, motion="off", threads=3))) == 50
+    assert inside == {1} and blas_threads() == before
+
+
+@pytest.mark.skipif(
+    not Path("/proc/self/task").is_dir(), reason="counts the process's threads as Linux lists them"
+)
+def test_one_thread_starts_no_other_whatever_the_model(tmp_path):
+    list(islice(passerby.stream(CLIP, save_model(tmp_path, "yolox"), threads=1), 1))  # loads the libraries
+    before = set(Path("/proc/self/task").iterdir())
+    for model in ("default", save_model(tmp_path, "v8")):
+        for _ in islice(passerby.stream(CLIP, model, track=True, threads=1), 3):
+            assert set(Path("/proc/self/task").iterdir()) <= before
+
+
+def test_the_default_count_is_within_the_containers_quota(monkeypatch):
+    monkeypatch.setattr("joblib.externals.loky.backend.context._cpu_count_cgroup", lambda *_: 1)
+    assert thread_count(None) == 1

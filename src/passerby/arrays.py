@@ -19,6 +19,10 @@ Planes: TypeAlias = NDArray[np.uint8]
 Boxes: TypeAlias = NDArray[np.float64]
 """Rows of x1, y1, x2, y2 in pixels, shaped (n, 4). Pixel (0, 0) covers 0..1 on both axes."""
 
+Regions: TypeAlias = NDArray[np.float64]
+"""Where to look, shaped (n, 6). A row is x1, y1, x2, y2, low, high: for people who lie within that rectangle
+and are from `low` to `high` pixels tall."""
+
 
 def as_real(values: Array) -> Array:
     """float32, with bytes brought to 0..1: the range of the other features, and of classifiers' settings."""

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from passerby.arrays import Boxes, Floats, Integers, Mask
+from passerby.errors import UsageError
 
 PERSON_ASPECT = 0.41
 """Mean width over height of a walking person (Dollar et al., PAMI 2012)."""
+HEIGHT_SLACK = 1.25
+"""A box may be this many times shorter or taller than the heights searched, as boxes are never exact."""
+_FARTHEST = 1e9
 
 
 def as_boxes(rows: ArrayLike = ()) -> Boxes:
@@ -62,25 +68,38 @@ def iou(first: Boxes, second: Boxes) -> Floats:
     return shared / np.maximum(union, np.finfo(np.float64).tiny)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Detections:
-    """People in one image as parallel arrays, best first. `Detections()` is nobody.
+    """People in one image as parallel arrays, made from arrays or plain lists. `Detections()` is nobody.
 
     Index it as you would an array: `people[people.confidence > 0.9]`, `people[:3]`, `people[0]`.
     """
 
-    xyxy: Boxes = field(default_factory=as_boxes)
-    confidence: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
-    tracker_id: Integers | None = None
+    xyxy: Boxes
+    confidence: NDArray[np.float64]
+    tracker_id: Integers | None
     """From 1, if the people are tracked."""
 
-    def __post_init__(self) -> None:
-        if self.confidence.ndim != 1 or self.xyxy.shape != (len(self.confidence), 4):
-            raise ValueError(
-                f"expected (n, 4) boxes and n confidences, got {self.xyxy.shape} and {self.confidence.shape}"
+    def __init__(
+        self, xyxy: ArrayLike = (), confidence: ArrayLike | None = None, tracker_id: ArrayLike | None = None
+    ) -> None:
+        """Boxes without confidences are certain."""
+        try:
+            boxes = np.asarray(xyxy, np.float64, order="C")
+            boxes = boxes.reshape(0, 4) if boxes.shape == (0,) else boxes
+            scores = (
+                np.ones(boxes.shape[:1])
+                if confidence is None
+                else np.asarray(confidence, np.float64, order="C")
             )
-        if self.tracker_id is not None and self.tracker_id.shape != self.confidence.shape:
-            raise ValueError(f"expected {len(self)} tracker ids, got {self.tracker_id.shape}")
+            ids = None if tracker_id is None else np.asarray(tracker_id, np.int64)
+        except (TypeError, ValueError) as error:
+            raise UsageError(f"Detections are made of numbers, in rows of one length ({error}).") from None
+        if scores.ndim != 1 or boxes.shape != (*scores.shape, 4):
+            raise UsageError(f"expected (n, 4) boxes and n confidences, got {boxes.shape} and {scores.shape}")
+        if ids is not None and ids.shape != scores.shape:
+            raise UsageError(f"expected {len(scores)} tracker ids, got {ids.shape}")
+        self.__dict__.update(xyxy=boxes, confidence=scores, tracker_id=ids)
 
     @property
     def xywh(self) -> Boxes:
@@ -90,7 +109,19 @@ class Detections:
     def __len__(self) -> int:
         return len(self.confidence)
 
-    def __getitem__(self, index: int | slice | Integers | Mask) -> Detections:
-        rows = np.atleast_1d(np.arange(len(self))[index])
+    def __getitem__(self, index: int | slice | Sequence[int] | Integers | Mask) -> Detections:
+        rows: Any = [index] if isinstance(index, int | np.integer) else index
         ids = None if self.tracker_id is None else self.tracker_id[rows]
         return Detections(self.xyxy[rows], self.confidence[rows], ids)
+
+
+def checked_detections(given: Any, origin: str) -> Detections:
+    """From anything with `xyxy` and `confidence`. `origin` starts each message, such as "f returned"."""
+    if getattr(given, "xyxy", None) is None or getattr(given, "confidence", None) is None:
+        raise UsageError(f"{origin} {type(given).__name__}. Use passerby.Detections(boxes, confidences).")
+    people = Detections(given.xyxy, given.confidence)
+    if not (abs(people.xyxy) <= _FARTHEST).all() or (people.xyxy[:, 2:] < people.xyxy[:, :2]).any():
+        raise UsageError(f"{origin} a box that is reversed or not finite. Give x1, y1, x2, y2 in pixels.")
+    if not ((people.confidence >= 0) & (people.confidence <= 1)).all():
+        raise UsageError(f"{origin} a confidence outside 0 to 1. Scale the scores to that range.")
+    return people

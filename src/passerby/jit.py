@@ -11,6 +11,8 @@ import logging
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
+from threading import get_ident
 from typing import Any, TypeVar, cast
 
 import numba
@@ -23,6 +25,7 @@ from passerby.arrays import Array
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CACHE_LINE = 64
+_KEPT_SCRATCH = 32
 
 # No reassociation: a value must not depend on which vector lane computed it.
 _FAST_MATH = frozenset({"nsz", "contract", "nnan"})
@@ -41,12 +44,23 @@ def summing_kernel(function: Function) -> Function:
     return kernel(function, _FAST_MATH | {"reassoc"})
 
 
+def exact_kernel(function: Function) -> Function:
+    """A kernel that rounds after every operation, as NumPy does, and that may meet a NaN."""
+    return kernel(function, frozenset())
+
+
 def aligned(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
     """Like `np.empty`, but starting on a cache line, so that no vector load straddles two."""
     size = math.prod(shape if isinstance(shape, tuple) else [shape]) * np.dtype(dtype).itemsize
     memory = np.empty(size + _CACHE_LINE, np.uint8)
     address = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))  # a fifth of the cost of memory.ctypes
     return np.ndarray(shape, dtype, memory, -address % _CACHE_LINE)
+
+
+def scratch(make: Function) -> Function:
+    """For a function that allocates a kernel's work arrays: each thread keeps those of its recent sizes."""
+    kept = lru_cache(_KEPT_SCRATCH)(lambda thread, *sizes: make(*sizes))
+    return cast(Function, lambda *sizes: kept(get_ident(), *sizes))
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -48,24 +49,21 @@ class Windows:
     offsets: Integers
 
     def __post_init__(self) -> None:
-        if len(self) and (
-            min(self.starts[0], self.offsets.min()) < 0
-            or self.starts[-1] + self.offsets.max() >= len(self.values)
-        ):
+        if not _are_within(self.starts, self.offsets, self.values.size):
             raise ValueError("a window reaches outside its feature maps")
 
     @classmethod
     def in_maps(cls, maps: Array, layout: Integers, starts: Integers) -> Windows:
         """Windows of (channels, rows, columns) maps; `starts` are their corners as flat cell numbers."""
-        _, rows, columns = maps.shape
-        offsets = (layout[:, 0] * rows + layout[:, 1]) * columns + layout[:, 2]
-        return cls(maps.reshape(-1), starts.astype(np.int64, copy=False), offsets.astype(np.int64))
+        offsets = np.empty(len(layout), np.int64)
+        _flatten(layout, maps.shape[1], maps.shape[2], offsets)
+        return cls(maps.ravel(), starts.astype(np.int64, copy=False), offsets)
 
     @classmethod
     def of(cls, vectors: Array) -> Windows:
         """One window for each row of a matrix."""
         count, size = vectors.shape
-        return cls(np.ascontiguousarray(vectors).reshape(-1), np.arange(count) * size, np.arange(size))
+        return cls(vectors.ravel(), np.arange(count) * size, _counting(size))
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -73,16 +71,19 @@ class Windows:
     @property
     def is_dense(self) -> bool:
         """Whether scoring every position beats picking out the windows, as it does in a scan."""
-        return len(self) > 1 and bool(self.starts[-1] - self.starts[0] < 8 * len(self))
+        return self.starts.size > 1 and bool(self.starts[-1] - self.starts[0] < 8 * self.starts.size)
 
     def vectors(self) -> Array:
         """A copy with one row a window."""
-        out = np.empty((len(self), len(self.offsets)), self.values.dtype)
-        _gather(self.values, self.starts, self.offsets, out)
+        return self._copied(self.starts)
+
+    def _copied(self, starts: Integers) -> Array:
+        out = np.empty((starts.size, self.offsets.size), self.values.dtype)
+        _gather(self.values, starts, self.offsets, out)
         return out
 
     def take(self, rows: Integers) -> Array:
-        return replace(self, starts=self.starts[rows]).vectors()
+        return self._copied(self.starts[rows])
 
     def dot(self, weights: Floats) -> Floats:
         if weights.shape != self.offsets.shape:
@@ -97,11 +98,30 @@ class Windows:
     def map_vectors(self, score: Callable[[Array], Floats]) -> Floats:
         out, batch = np.empty(len(self), np.float32), max(VALUES_PER_BATCH // len(self.offsets), 1)
         for i in range(0, len(self), batch):
-            out[i : i + batch] = score(replace(self, starts=self.starts[i : i + batch]).vectors())
+            out[i : i + batch] = score(self._copied(self.starts[i : i + batch]))
         return out
 
     def map_in_place(self, score: Callable[[Windows], Floats]) -> Floats:
         return score(self)
+
+
+@lru_cache(maxsize=16)
+def _counting(size: int) -> Integers:
+    return np.arange(size)
+
+
+@kernel
+def _flatten(layout: Array, rows: int, columns: int, offsets: Array) -> None:
+    for d in range(len(offsets)):
+        offsets[d] = (layout[d, 0] * rows + layout[d, 1]) * columns + layout[d, 2]
+
+
+@kernel
+def _are_within(starts: Array, offsets: Array, size: int) -> bool:
+    least = most = 0
+    for d in range(len(offsets)):
+        least, most = min(least, offsets[d]), max(most, offsets[d])
+    return not len(starts) or bool(min(starts[0], least) >= 0 and starts[-1] + most < size)
 
 
 @kernel

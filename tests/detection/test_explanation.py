@@ -8,6 +8,7 @@ import passerby
 from passerby.boxes import iou
 from passerby.classifiers.linear import Linear
 from passerby.detection.bundled import MODELS
+from passerby.detection.evidence.painting import spread
 from passerby.detection.explanation import Verdict, explain
 from passerby.detection.fixtures import Fixtures
 from passerby.detection.perspective import Perspective
@@ -15,7 +16,6 @@ from passerby.detection.pyramid import Pyramid
 from passerby.detection.site import Site
 from passerby.detection.sliding_window.model_picture import draw_model, leanings
 from passerby.detection.sliding_window.stage import Stage
-from passerby.detection.sliding_window.stage_evidence import spread
 
 HEIGHTS = 75, 125
 PERSON = np.array([96.0, 68, 134, 160])

@@ -13,7 +13,7 @@ def naive_hog(planes, hog):
     gradient = np.take_along_axis(gradients, abs(gradients).argmax(axis=0)[None], 0)[0]
     away = abs(np.angle(gradient) % np.pi / np.pi * hog.bins - np.arange(hog.bins)[:, None, None] - 0.5)
     votes = abs(gradient) * np.maximum(1 - np.minimum(away, hog.bins - away), 0)
-    size, shares = 2 * hog.cell, hog.shares()
+    size, shares = 2 * hog.cell, hog.shares
     blocks = np.lib.stride_tricks.sliding_window_view(votes, (size, size), (1, 2))[
         :, :: hog.cell, :: hog.cell
     ]

@@ -109,7 +109,7 @@ def test_any_regions(name, rng, street):
         assert (blocks >= 0).all() and (blocks[:, 3:] <= levels.counts[blocks[:, 0]]).all()
         boxes = [tuple(box) for sheet in plan_blocks(levels, blocks) for box in sheet.boxes(sheet.starts)]
         assert len(set(boxes)) == len(boxes) == (blocks[:, 3:] - blocks[:, 1:3]).prod(axis=1).sum()
-        assert_sound(detector.search(pyramid, 75, 100, blocks), shape)
+        assert_sound(detector.search(pyramid, 75, 100, regions), shape)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -1,9 +1,11 @@
 import numpy as np
+import pytest
+from scipy import ndimage
 
 from passerby.detection.pyramid import Pyramid
 from passerby.video import background as constants
 from passerby.video.background import Background
-from passerby.video.regions import blobs
+from passerby.video.blobs import GAP, MIN_AREA, MIN_HEIGHT, blobs
 
 
 def naive_changed(image, mean, noise, gain):
@@ -61,3 +63,21 @@ def test_fragments_merge_and_specks_do_not_count():
     changed = np.zeros((60, 60), bool)
     changed[10:14, 21:24] = changed[16:24, 19:26] = changed[26:34, 20:25] = changed[50:52, 50:52] = True
     assert blobs(changed, 16).tolist() == [[19, 10, 26, 34]]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_blobs_match_scipys_connected_components(seed):
+    rng = np.random.default_rng(seed)
+    changed, smallest = rng.random(rng.integers(1, 70, 2)) < rng.uniform(0.1, 0.6), rng.uniform(2, 14)
+    solid = changed[:-1] & changed[1:]
+    joined = solid.copy()
+    for shift in range(1, round(GAP * smallest) + 1):
+        joined[shift:] |= solid[:-shift]
+    labels = ndimage.label(joined, np.ones((3, 3)))[0] * solid
+    expected = [
+        [x.start, y.start, x.stop, y.stop + 1]
+        for label, (y, x) in enumerate(ndimage.find_objects(labels) if labels.size else [], 1)
+        if (labels == label).sum() >= MIN_AREA * 0.41 * smallest**2
+        and y.stop + 1 - y.start >= MIN_HEIGHT * smallest
+    ]
+    assert blobs(changed, smallest).tolist() == expected

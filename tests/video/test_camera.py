@@ -6,8 +6,8 @@ from PIL import Image
 
 import passerby
 from passerby.boxes import as_boxes, centres, heights, iou
-from passerby.detection.detector import Detector
 from passerby.detection.pyramid import Pyramid
+from passerby.detection.sliding_window.scanner import Scanner
 from passerby.media.video import read_video
 from passerby.sample import CLIP
 
@@ -25,14 +25,14 @@ def empty(clip_frames):
 @pytest.fixture
 def scanned(monkeypatch):
     """The share of the whole frame's cost that each search has."""
-    shares, search = [], Detector.search
+    shares, search = [], Scanner.search
 
-    def spy(self, pyramid, low, high, blocks=None):
+    def spy(self, pyramid, low, high, regions=None, threshold=0):
         levels = self.levels(pyramid.shape, low, high)
-        shares.append(1 if blocks is None else levels.cost(blocks) / levels.cost(levels.whole()))
-        return search(self, pyramid, low, high, blocks)
+        shares.append(1 if regions is None else levels.share(levels.covering(regions)))
+        return search(self, pyramid, low, high, regions, threshold)
 
-    monkeypatch.setattr(Detector, "search", spy)
+    monkeypatch.setattr(Scanner, "search", spy)
     return shares
 
 
@@ -55,11 +55,11 @@ def test_regions_get_the_whole_frames_windows_and_scores_once_each(street, seed)
     whole = np.column_stack(detector.candidates(pyramid, 70, 300))
     middles = centres(whole[rng.integers(len(whole), size=6), :4])
     regions = np.hstack([middles - rng.uniform(0, 60, (6, 2)), middles + 9, np.tile([75, 130], (6, 1))])
-    blocks = detector.levels((576, 768), 70, 300).covering(regions)
-    part = [tuple(row) for row in np.column_stack(detector.candidates(pyramid, 70, 300, blocks)).round(4)]
+    areas = regions + np.array([-0.205, -0.5, 0.205, 0.5, 0, 0]) * 75
+    part = [tuple(row) for row in np.column_stack(detector.candidates(pyramid, 70, 300, areas)).round(4)]
     place = np.column_stack([centres(whole[:, :4]), heights(whole[:, :4])])[:, None]
     inside = ((place >= regions[:, [0, 1, 4]]) & (place <= regions[:, [2, 3, 5]])).all(axis=2).any(axis=1)
-    assert len(part) == len(set(part))
+    assert len(part) == len(set(part)) < len(whole)
     assert set(map(tuple, whole[inside].round(4))) <= set(part) <= set(map(tuple, whole.round(4)))
 
 
@@ -80,7 +80,7 @@ def test_people_there_from_the_start_stay_detected_for_ten_minutes(detector, str
 def test_the_sweep_finds_someone_whom_motion_and_memory_missed(detector, street, monkeypatch):
     camera, expected = passerby.VideoDetector(detector, 55), detector.detect(street, 55)
     with monkeypatch.context() as blind:
-        blind.setattr(Detector, "search", lambda *_: passerby.Detections())
+        blind.setattr(Scanner, "search", lambda *_: passerby.Detections())
         camera.update(street, 0)
     found = [camera.update(street, i / 10) for i in range(1, 35)]
     assert share_found([expected], found[-1:]) == 1

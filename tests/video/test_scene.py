@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 
 from passerby.errors import InputError, UsageError
-from passerby.video.scene import Scene
+from passerby.video.scene import Line, Scene, Zone
 from passerby.video.scene_file import read_scene, write_scene
 
 HEAD = "format = 1\nsize = [640, 480]\n"
@@ -68,3 +69,29 @@ def test_shapes_may_overhang_the_frame_but_keep_to_one_size():
     assert scene.for_size((640, 480)) == scene
     with pytest.raises(InputError, match=r"1280x960.*640x480"):
         scene.for_size((1280, 960))
+
+
+def test_shapes_from_python_are_those_of_the_flags():
+    corners = np.array([[0, 0], [9, 0], [9, 9]])
+    scene = Scene(
+        lines=[Line((1, 2), [30, 40], name="door"), Line((5, 6), (7, 8))],
+        zones=[Zone(corners)],
+        ignore=Zone(corners),
+    )
+    assert scene == Scene().with_flags(["door=1,2,30,40", "5,6,7,8"], "0,0,9,0,9,9", "0,0,9,0,9,9")
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: Line(100, 300), "A point is two numbers"),
+        (lambda: Line((5, 5), (5, 5)), "two different points"),
+        (lambda: Line((5, 5), (9, 9), name="a\nb"), "one line of visible text"),
+        (lambda: Zone([(0, 0), (9, 9)]), "three corners"),
+        (lambda: Scene(lines=[Zone([(0, 0), (9, 0), (9, 9)])]), r"lines\.0"),
+        (lambda: Scene(line=[]), "line: Extra"),
+    ],
+)
+def test_a_wrong_shape_from_python_says_why(make, cause):
+    with pytest.raises(UsageError, match=cause):
+        make()

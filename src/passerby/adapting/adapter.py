@@ -24,16 +24,17 @@ from passerby.adapting.tuning import fit_tuning
 from passerby.arguments import OneOrMore, listed
 from passerby.arrays import Array, Boxes, Pixels
 from passerby.boxes import Detections, as_boxes, heights, iou
-from passerby.detection.detector import Detector
 from passerby.detection.fixtures import Fixtures
+from passerby.detection.models import DetectorLike, own_model
 from passerby.detection.perspective import MAX_SPARED, feet
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.site import Site
+from passerby.detection.sliding_window.detector import WindowDetector
 from passerby.errors import InputError, UsageError
-from passerby.media.search import find_sources
 from passerby.media.sources import Source
-from passerby.threads import ordered_map
+from passerby.threads import one_blas_thread, ordered_map
 from passerby.training.corpus import Report
+from passerby.video.streaming import as_sources
 
 COARSE_STEP = 1.19
 """With the heights known, a scan that regresses its boxes loses nothing at four scales an octave."""
@@ -49,7 +50,7 @@ MIN_TRACKS, MIN_GIVEN, MIN_BACKGROUND = 4, 20, 50
 class Adaptation:
     """An adapted model, and all that it learned from."""
 
-    detector: Detector
+    detector: WindowDetector
     background: Pixels
     held_back: Detections
     """Still figures that may be people. Nothing was learned from them."""
@@ -61,7 +62,7 @@ class Adaptation:
 
 
 def adapt(
-    detector: Detector,
+    detector: DetectorLike,
     videos: OneOrMore[str | Path | Source],
     *,
     empty: OneOrMore[str | Path | Source | Empty] = (),
@@ -76,6 +77,7 @@ def adapt(
     `empty` is footage or photos with nobody in them, and `labels` a file of boxes from a person or from
     another detector. An adapted `detector` starts afresh, but keeps its fixtures.
     """
+    detector = own_model(detector, "adapted")
     sources, base = recordings(listed(videos)), detector.unadapted
     if not sources or not all(source.is_sequence for source in sources):
         raise UsageError(
@@ -86,7 +88,7 @@ def adapt(
     empties = _empties(listed(empty), background, notes)
     given = read_labels(Path(labels), sources, footage.shape, notes) if labels else []
     bounds = base.height_range(footage.shape, min_height, max_height)
-    with threadpool_limits(1):  # BLAS sums in an order that depends on its thread count
+    with one_blas_thread, threadpool_limits(1):  # BLAS sums in an order that depends on its thread count
         report("Looking for what stands still", 0, 1)
         held = _held_back(base, footage, Pyramid(background), bounds, threads)
         site = _site(base, footage, given, held, notes)
@@ -109,12 +111,10 @@ def adapt(
 
 def recordings(inputs: Sequence[str | Path | Source]) -> list[Source]:
     """The sources that these names lead to, all of which must be there and have an end."""
-    sources, errors = find_sources([each for each in inputs if not isinstance(each, Source)])
-    if errors:
-        raise errors[0]
+    sources = as_sources(inputs)
     if any(source.is_live for source in sources):
         raise UsageError(f"{sources[0].name}: adapting needs a recording. Save a minute or two of it first.")
-    return [*(each for each in inputs if isinstance(each, Source)), *sources]
+    return sources
 
 
 def _empties(
@@ -139,7 +139,11 @@ def _declared(boxes: Boxes, empty: Empty, background: Pixels) -> Array:
 
 
 def _held_back(
-    base: Detector, footage: Footage, background: Pyramid, bounds: tuple[float, float], threads: int | None
+    base: WindowDetector,
+    footage: Footage,
+    background: Pyramid,
+    bounds: tuple[float, float],
+    threads: int | None,
 ) -> Detections:
     def unmoved(still: Still) -> Detections:
         pyramid = Pyramid(still.pixels)
@@ -151,7 +155,7 @@ def _held_back(
 
 
 def _site(
-    base: Detector, footage: Footage, given: Sequence[Still], held: Detections, notes: list[str]
+    base: WindowDetector, footage: Footage, given: Sequence[Still], held: Detections, notes: list[str]
 ) -> Site:
     boxes = np.vstack([as_boxes(), *(still.people for still in given)])
     site = Site(

@@ -10,9 +10,9 @@ from passerby.adapting.statics import is_background
 from passerby.adapting.tuning import Vectors, examples, windows
 from passerby.arrays import Array, Boxes, Floats, Mask, Pixels
 from passerby.boxes import areas, heights, intersections, iou, with_aspect
-from passerby.detection.detector import Detector
 from passerby.detection.perspective import feet
 from passerby.detection.pyramid import Pyramid
+from passerby.detection.sliding_window.detector import WindowDetector
 from passerby.threads import ordered_map
 from passerby.training.mining import random_boxes
 from passerby.windows import Windows
@@ -43,7 +43,7 @@ class TrainingExamples(NamedTuple):
 
 
 def gather(
-    detector: Detector,
+    detector: WindowDetector,
     stills: Sequence[Still],
     given: Sequence[Still],
     background: Pixels,
@@ -86,7 +86,7 @@ def gather(
 
 
 def _random_background(
-    detector: Detector, median: Pyramid, held_back: Boxes, bounds: tuple[float, float]
+    detector: WindowDetector, median: Pyramid, held_back: Boxes, bounds: tuple[float, float]
 ) -> Boxes:
     boxes = random_boxes(median.shape[::-1], *bounds, 10 * RANDOM_WINDOWS, np.random.default_rng(0))
     if detector.site and detector.site.perspective:

@@ -10,13 +10,13 @@ import numpy as np
 
 from passerby.arrays import Boxes, Floats, Pixels
 from passerby.boxes import as_boxes, centres, heights
-from passerby.detection.detector import Detector
+from passerby.detection.sliding_window.detector import WindowDetector
 from passerby.errors import InputError
-from passerby.media.sources import Source
-from passerby.media.video import Frame, thinned
-from passerby.threads import read_ahead
+from passerby.media.sources import Relay, Source
+from passerby.media.video import Frame
 from passerby.training.corpus import Report
-from passerby.video.camera import VideoDetector
+from passerby.video.settings import Settings
+from passerby.video.streaming import stream_sources
 
 MAX_SECONDS = 120.0
 """Shared equally between the inputs. More teaches little, and the time to adapt stays bounded."""
@@ -95,7 +95,7 @@ def check_shape(name: str, pixels: Pixels, shape: tuple[int, ...]) -> None:
 
 
 def watch(
-    detector: Detector,
+    detector: WindowDetector,
     sources: Sequence[Source],
     bounds: tuple[float | None, float | None],
     threads: int | None,
@@ -106,14 +106,16 @@ def watch(
     kept: EvenSample[tuple[str, Boxes, list[tuple[Source, int]]]] = EvenSample()
     notes: list[str] = []
     seconds, share = 0.0, MAX_SECONDS / len(sources)
+    settings = Settings(*bounds, threads=threads, track=True, fps=RATE)
     for source in sources:
-        camera, length, time = VideoDetector(detector, *bounds, track=True), source.length() or 0, 0.0
-        with closing(read_ahead(thinned(frames_of(source, notes), RATE), threads)) as frames:
+        length, time = source.length() or 0, 0.0
+        footage = Relay.of(source.name, frames_of(source, notes))
+        with closing(stream_sources([footage], detector, settings)) as frames:
             for frame in frames:
                 if frame.seconds > share:
                     notes.append(f"{source.name}: only the first {share:.0f} s were used.")
                     break
-                time, people = frame.seconds, camera.update(frame.pixels, frame.seconds)
+                time, people = frame.seconds, frame.people
                 keys = [(source, track) for track in np.asarray(people.tracker_id).tolist()]
                 for key, box, confidence in zip(keys, people.xyxy, people.confidence, strict=True):
                     rows[key].append([time, *box, confidence])
@@ -136,8 +138,8 @@ def frames_of(source: Source, notes: list[str]) -> Generator[Frame, None, None]:
     """A recording that was cut short still gives what it has."""
     started = False
     try:
-        for load in source.frames():
-            yield load()
+        for frame in source.read():
+            yield frame
             started = True
     except InputError as error:
         if not started:

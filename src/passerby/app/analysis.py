@@ -1,40 +1,51 @@
 """One pass of one or two models over what is open."""
 
 import threading
-from collections.abc import Sequence
+import zlib
+from collections.abc import Generator, Sequence
 from contextlib import closing
-from io import BytesIO
+from dataclasses import replace
+from functools import reduce
 from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from passerby.app.media import Media
 from passerby.app.tasks import Task
 from passerby.arrays import Array
-from passerby.batch.scanning import Settings
 from passerby.detection.detector import Detector
+from passerby.detection.pyramid import Pyramid
 from passerby.labels.results import Result, as_saved
+from passerby.media.drawing import as_png
 from passerby.media.live import Live
+from passerby.media.sources import Relay
 from passerby.media.video import Frame
 from passerby.threads import read_ahead
-from passerby.video.camera import VideoDetector
+from passerby.video import appearance
+from passerby.video.settings import Settings
+from passerby.video.streaming import DetectedFrame, stream_sources
+from passerby.video.tracking import WEAK, Tracker
 
 
 class Look(NamedTuple):
-    """One model's view of one frame. It holds every confidence, so a new threshold needs no new pass."""
+    """One model's view of one frame, before tracking. So a new threshold needs no new pass."""
 
     result: Result
-    foreground: bytes | None = None
+    colours: bytes
+    """The boxes' histograms, compressed."""
+    foreground: bytes | None
     """A PNG."""
-    scanned: Array | None = None
+    scanned: Array | None
 
-    def above(self, threshold: float) -> Result:
-        own = self.result
-        return Result(
-            own.source, own.frame, own.time, own.people[own.people.confidence >= threshold], size=own.size
+    @classmethod
+    def at(cls, frame: DetectedFrame) -> "Look":
+        colours = appearance.histograms(Pyramid(frame.pixels), frame.people.xyxy)
+        foreground = None if frame.foreground is None else as_png(frame.foreground)
+        scanned = (
+            None if frame.regions is None else frame.regions[:, :4].clip(0, frame.size * 2).astype(np.int32)
         )
+        return cls(frame.result, zlib.compress(colours.tobytes(), 1), foreground, scanned)
 
 
 class Analysis:
@@ -43,8 +54,6 @@ class Analysis:
         self.source, self.reel = media.source(live), media.reel
         self.looks: list[list[Look]] = []
         """For each frame so far, each model's."""
-        heights = settings.min_height, settings.max_height
-        self._cameras = [VideoDetector(each, *heights, 0, settings.motion, track=True) for each in detectors]
         self._ending = threading.Lock()
         """So that no frame is added once the task counts as cancelled."""
         self.task = Task(self._run)
@@ -55,30 +64,49 @@ class Analysis:
         if isinstance(self.source, Live):
             self.source.hang_up()
 
-    def results(self, model: int, threshold: float) -> list[Result]:
-        return [looks[model].above(threshold) for looks in self.looks[:]]
-
     def _run(self, task: Task) -> None:
-        total = self.source.length() or 0
-        with closing(load() for load in self.source.frames()) as loaded:
-            frames = starmap(self.reel.keep, enumerate(loaded))
-            with closing(read_ahead(frames, 1 if self.source.is_live else None)) as ready:
-                for frame in ready:
-                    looks = [
-                        self._look(*pair, frame) for pair in zip(self.detectors, self._cameras, strict=True)
-                    ]
+        """Each model's stream feeds the next, on one thread, so they keep in step."""
+        total, pending = self.source.length() or 0, list[Look]()
+        settings = replace(self.settings, threshold=0 if self.media.kind == "photo" else WEAK, threads=1)
+
+        def looked_at(
+            frames: Generator[Frame, None, None], detector: Detector
+        ) -> Generator[Frame, None, None]:
+            for frame in stream_sources([Relay.of(self.media.name, frames)], detector, settings):
+                pending.append(Look.at(frame))
+                yield frame
+
+        with closing(self.source.read()) as read:
+            kept = starmap(self.reel.keep, enumerate(read))
+            with closing(read_ahead(kept, 1 if self.source.is_live else None)) as frames:
+                for _ in reduce(looked_at, self.detectors, frames):
                     with self._ending:
                         task.report("Finding people", len(self.looks) + 1, total)
-                        self.looks.append(looks)
+                        self.looks.append(pending[:])
+                    pending.clear()
 
-    def _look(self, detector: Detector, camera: VideoDetector, frame: Frame) -> Look:
-        if self.media.kind == "photo":
-            people = detector.detect(frame.pixels, self.settings.min_height, self.settings.max_height, 0)
+
+class Tracks:
+    """An analysis at one threshold: what the command would report. It is worked out as it is asked for."""
+
+    def __init__(self, analysis: Analysis, threshold: float) -> None:
+        self.analysis, self.threshold = analysis, threshold
+        self._trackers = [Tracker(threshold) for _ in analysis.detectors]
+        self._results: list[list[Result]] = []
+        self._lock = threading.Lock()
+
+    def results(self, start: int = 0, stop: int | None = None) -> list[list[Result]]:
+        """For these frames, as far as they are done, each model's."""
+        with self._lock:
+            for looks in self.analysis.looks[len(self._results) : stop]:
+                self._results.append(list(starmap(self._result, zip(self._trackers, looks, strict=True))))
+            return self._results[start:stop]
+
+    def _result(self, tracker: Tracker, look: Look) -> Result:
+        found = look.result
+        if self.analysis.media.kind == "photo":
+            people = found.people[found.people.confidence >= self.threshold]
         else:
-            people = camera.update(frame.pixels, frame.seconds)
-        size = frame.pixels.shape[1], frame.pixels.shape[0]
-        result, png = Result(self.media.name, frame.index, frame.time, as_saved(people), size=size), BytesIO()
-        if camera.foreground is not None:
-            Image.fromarray(camera.foreground).save(png, "PNG", compress_level=1)
-        scanned = camera.scanned
-        return Look(result, png.getvalue() or None, None if scanned is None else scanned.astype(np.int32))
+            colours = np.frombuffer(zlib.decompress(look.colours), np.uint8).reshape(-1, appearance.SIZE)
+            people = tracker.follow(found.people, found.seconds, found.size, colours)
+        return replace(found, people=as_saved(people))

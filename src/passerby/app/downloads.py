@@ -2,21 +2,24 @@
 
 import json
 import re
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 from passerby.adapting.contact_sheet import save_contact_sheet
-from passerby.app.analysis import Analysis
+from passerby.app.analysis import Analysis, Tracks
 from passerby.app.tasks import Task
 from passerby.app.workspace import Workspace
-from passerby.detection.sliding_window.model_file import save
+from passerby.detection.models import save
 from passerby.errors import UsageError
 from passerby.labels.results import Result, open_results
 from passerby.media.drawing import draw
-from passerby.media.writing import VideoWriter, write_image
+from passerby.media.writing import write_image
 from passerby.video.count_report import Report, ReportFiles
-from passerby.video.recounting import recount
+from passerby.video.recounting import recount, recount_video, replay
 from passerby.video.scene_file import write_scene
+from passerby.video.streaming import DetectedFrame
 
 Kind: TypeAlias = Literal[
     "detections.jsonl",
@@ -36,7 +39,7 @@ INTERVAL = 60.0
 def write(workspace: Workspace, kind: Kind, path: Path) -> str:
     """Returns the name to save it under."""
     with workspace.lock:
-        analysis, scene, threshold = workspace.analysis, workspace.scene, workspace.choices.threshold
+        tracks, analysis, scene = workspace.tracks, workspace.analysis, workspace.scene
     if kind == "scene.toml":
         write_scene(path, scene)
     elif kind in ("adapted.safetensors", "sheet.png"):
@@ -47,7 +50,7 @@ def write(workspace: Workspace, kind: Kind, path: Path) -> str:
         else:
             save(workspace.adaptation.detector, path)
     else:
-        results = _results(analysis, threshold)
+        results = _results(tracks)
         if kind == "boxes.jpg":
             write_image(path, draw(analysis.media.pixels(0), results[0].people))
         elif kind.startswith("detections"):
@@ -57,8 +60,8 @@ def write(workspace: Workspace, kind: Kind, path: Path) -> str:
         else:
             files = ReportFiles(**{} if kind == "counts.json" else {Path(kind).stem: path})
             with Report(scene, files, INTERVAL) as report, report.sequence(analysis.media.name):
-                recount(report, results, None)
-            if report.counter and kind == "counts.json":
+                recount(report, results)
+            if kind == "counts.json":
                 path.write_text(json.dumps(report.counter.totals()) + "\n", encoding="utf-8")
         return file_name(analysis, kind, partial=_is_partial(analysis))
     return file_name(analysis, kind)
@@ -68,16 +71,17 @@ def start_video(workspace: Workspace, path: Path) -> str:
     """Begins to draw it, and returns the name to save it under."""
     with workspace.lock:
         analysis, scene = workspace.analysis, workspace.scene
-        results, source = _results(analysis, workspace.choices.threshold), analysis.media.source()
+        results, source = _results(workspace.tracks), analysis.media.source()
     if analysis.media.kind == "photo":
         raise UsageError("A photo makes no video.")
 
+    def frames(task: Task) -> Iterator[DetectedFrame]:
+        for done, frame in enumerate(islice(replay(source, results), len(results))):
+            task.report("Drawing the video", done, len(results))
+            yield frame
+
     def work(task: Task) -> None:
-        with Report(scene, ReportFiles(), INTERVAL) as report, VideoWriter(path) as video:
-            for done, (result, load) in enumerate(zip(results, source.frames(), strict=False)):
-                task.report("Drawing the video", done, len(results))
-                report.add(result)
-                video.write(report.paint(load().pixels, result), result.time)
+        recount_video(Report(scene, ReportFiles(), INTERVAL), frames(task), None, path)
 
     workspace.start(work)
     return file_name(analysis, "annotated.mp4", partial=_is_partial(analysis))
@@ -93,9 +97,10 @@ def _is_partial(analysis: Analysis) -> bool:
     return analysis.task.state != "done" and not analysis.source.is_live
 
 
-def _results(analysis: Analysis, threshold: float) -> list[Result]:
+def _results(tracks: Tracks) -> list[Result]:
+    analysis = tracks.analysis
     if analysis.task.state == "running":
         raise UsageError("Wait until all the frames are done, or stop.")
     if not analysis.looks:
         raise UsageError("No frame was processed, so there is nothing to save.")
-    return analysis.results(0, threshold)
+    return [results[0] for results in tracks.results()]

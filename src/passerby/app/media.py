@@ -96,8 +96,7 @@ class _Named(Source):
 
     def frames(self) -> Generator[LoadFrame, None, None]:
         with self._renaming():
-            for load in self.stored.frames():
-                frame = load()
+            for frame in self.stored.read():
                 yield partial(Frame, frame.pixels, frame.index, frame.time)
 
     def length(self) -> int | None:
@@ -117,9 +116,8 @@ class Media:
         self.stored, self.name, self._folder = stored, name, folder
         self.kind = "stream" if stored.is_live else "video" if stored.is_sequence else "photo"
         self._source = stored if stored.is_live else _Named(Path(name), Path(name), stored)
-        with closing(load() for load in self._source.frames()) as frames:
-            height, width, _ = next(frames).pixels.shape
-        self.size = width, height
+        with closing(self._source.read()) as frames:
+            self.size = next(frames).size
         self.reel = Reel(folder, {"video": VIDEO_SIDE, "photo": PHOTO_SIDE}.get(self.kind))
 
     def source(self, live: bool = False) -> Source:
@@ -136,7 +134,7 @@ class Media:
         if self.kind == "stream":
             return self.reel.frame(position).pixels
         kept = self.reel.kept[position]
-        every = (load().pixels for load in self._source.frames())
+        every = (frame.pixels for frame in self._source.read())
         near = (
             decode_around(self.stored.path, kept.time - SEEK_SLACK, kept.time + SEEK_SLACK)
             if kept.time

@@ -2,7 +2,6 @@
 
 import re
 from base64 import b64encode
-from io import BytesIO
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,7 +10,6 @@ from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Request, R
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
-from PIL import Image
 from pydantic import Field, NonNegativeInt
 from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
@@ -21,16 +19,17 @@ from passerby.app import downloads, uploads
 from passerby.app.analysis import Analysis, Look
 from passerby.app.tasks import message_of
 from passerby.app.workspace import Choices, Workspace
-from passerby.arrays import Pixels
-from passerby.detection.explanation import Explanation
+from passerby.boxes import Detections
+from passerby.detection.evidence.result import Explanation, checked_box
 from passerby.errors import PasserbyError, UsageError
 from passerby.media.addresses import SCHEMES, scheme_of
+from passerby.media.drawing import as_png
 from passerby.media.live import Live
 from passerby.media.search import find_sources
 from passerby.media.sources import Video
 from passerby.parts import Settings
 from passerby.sample import CLIP
-from passerby.video.scene import parse_scene
+from passerby.video.scene import Scene
 from passerby.video.scene_file import read_scene
 
 STATIC = Path(__file__).with_name("static")
@@ -123,12 +122,14 @@ def picture(own: Own, position: NonNegativeInt) -> Response:
 
 @api.get("/frames/{position}/looks")
 def looks(own: Own, position: NonNegativeInt) -> Response:
-    return JSONResponse([_as_dict(look, own.choices.threshold) for look in _looks(own.analysis, position)])
+    tracks = own.tracks
+    pairs = zip(_looks(tracks.analysis, position), tracks.results(position, position + 1)[0], strict=True)
+    return JSONResponse([_as_dict(look, result.people) for look, result in pairs])
 
 
 @api.put("/scene")
 def draw(own: Own, scene: dict[str, Any]) -> None:
-    own.draw(parse_scene(scene))
+    own.draw(Scene(**scene))
 
 
 @api.put("/scene-file")
@@ -146,12 +147,15 @@ async def open_scene(own: Own, request: Request, name: str) -> None:
 def explain(own: Own, pick: Pick) -> Response:
     why = _explanation(own, pick)
     facts = {key: value for key, value in why.as_dict().items() if key != "evidence"}
-    return JSONResponse(facts | {"crop": _picture_url(why.crop), "overlay": _picture_url(why.overlay())})
+    return JSONResponse(
+        facts | {"crop": _png_url(as_png(why.crop)), "overlay": _png_url(as_png(why.overlay()))}
+    )
 
 
 @api.post("/marks")
 def mark(own: Own, pick: Pick) -> None:
-    own.mark(pick.position, _explanation(own, pick).box)  # which refuses a box that is none
+    _looks(own.analysis, pick.position)
+    own.mark(pick.position, checked_box(pick.box, own.analysis.media.size[::-1]))
 
 
 @api.delete("/marks/{number}")
@@ -205,8 +209,7 @@ def _explanation(own: Workspace, pick: Pick) -> Explanation:
     )
 
 
-def _as_dict(look: Look, threshold: float) -> dict[str, Any]:
-    people = look.above(threshold).people
+def _as_dict(look: Look, people: Detections) -> dict[str, Any]:
     return {
         "frame": look.result.frame,
         "size": look.result.size,
@@ -216,11 +219,6 @@ def _as_dict(look: Look, threshold: float) -> dict[str, Any]:
         "foreground": look.foreground and _png_url(look.foreground),
         "scanned": None if look.scanned is None else look.scanned.tolist(),
     }
-
-
-def _picture_url(pixels: Pixels) -> str:
-    Image.fromarray(pixels).save(png := BytesIO(), "PNG")
-    return _png_url(png.getvalue())
 
 
 def _png_url(png: bytes) -> str:

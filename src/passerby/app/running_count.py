@@ -3,9 +3,9 @@
 import threading
 from typing import Any
 
-from passerby.app.analysis import Analysis
+from passerby.app.analysis import Tracks
 from passerby.errors import InputError
-from passerby.video.counting import Counter, time_of
+from passerby.video.counting import Counter
 from passerby.video.scene import Scene
 
 FRAMES_AT_ONCE = 2000
@@ -15,9 +15,9 @@ FRAMES_AT_ONCE = 2000
 class RunningCount:
     """For one scene and threshold. It catches up with the analysis whenever it is asked."""
 
-    def __init__(self, analysis: Analysis, scene: Scene, threshold: float) -> None:
-        self._analysis, self._scene, self._threshold = analysis, scene, threshold
-        self._counters = [Counter(scene) for _ in analysis.detectors]
+    def __init__(self, tracks: Tracks, scene: Scene) -> None:
+        self._tracks, self._analysis, self._scene = tracks, tracks.analysis, scene
+        self._counters = [Counter(scene) for _ in tracks.analysis.detectors]
         self._times: list[float] = []
         self._in_view: list[list[int]] = []
         self._final, self._error = False, ""
@@ -43,14 +43,12 @@ class RunningCount:
 
     def _catch_up(self) -> None:
         done, counts = len(self._times), bool(self._scene.lines or self._scene.zones)
-        for looks in self._analysis.looks[done : done + FRAMES_AT_ONCE]:
-            results = [look.above(self._threshold) for look in looks]
-            self._times.append(time_of(results[0]))
+        for results in self._tracks.results(done, done + FRAMES_AT_ONCE):
+            self._times.append(results[0].seconds)
             self._in_view.append([len(result.people) for result in results])
             for counter, result in zip(self._counters, results, strict=True):
-                if counts and result.size and not self._error:
+                if counts and not self._error:
                     try:
-                        self._scene.for_size(result.size)
-                        counter.update(result.people, time_of(result))
+                        counter.add(result)
                     except InputError as error:
-                        self._error = f"Counting stopped at frame {result.frame}: {error}"
+                        self._error = f"Counting stopped at {error}"

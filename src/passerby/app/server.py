@@ -4,13 +4,12 @@ import secrets
 import signal
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import uvicorn
-from threadpoolctl import threadpool_limits
 
 from passerby.app.guard import Guard
 from passerby.app.routes import create_app
@@ -20,7 +19,7 @@ from passerby.errors import UsageError
 HOST = "127.0.0.1"
 
 
-def serve(port: int, model: str, ready: Callable[[str], None]) -> None:
+def serve(port: int, model: str, classes: Sequence[str], ready: Callable[[str], None]) -> None:
     """Until Ctrl-C. `ready` is given the link once it can be opened."""
     try:
         listener = socket.create_server((HOST, port))
@@ -32,9 +31,8 @@ def serve(port: int, model: str, ready: Callable[[str], None]) -> None:
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGINT))
     with (
         listener,
-        threadpool_limits(1),
         TemporaryDirectory(prefix="passerby-", ignore_cleanup_errors=True) as folder,
-        closing(Workspace(Path(folder), model)) as workspace,
+        closing(Workspace(Path(folder), model, classes)) as workspace,
     ):
         app = Guard(create_app(workspace), port, token)
         # No access log: every address in it would hold the token.

@@ -1,7 +1,7 @@
 """All that the app holds: what is open, the user's choices, and the work in hand."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,22 +10,21 @@ from pydantic import Field, PositiveFloat
 
 from passerby.adapting.adapter import Adaptation, adapt
 from passerby.adapting.statics import Empty
-from passerby.app.analysis import Analysis
+from passerby.app.analysis import Analysis, Tracks
 from passerby.app.media import Media
 from passerby.app.running_count import RunningCount
 from passerby.app.tasks import Task
 from passerby.arrays import Array
-from passerby.batch.scanning import Settings
 from passerby.detection.bundled import MODELS
 from passerby.detection.detector import Detector
-from passerby.detection.sliding_window.model_file import load
+from passerby.detection.models import load, own_model, site_of
 from passerby.errors import UsageError
 from passerby.media.sources import Source
-from passerby.media.video import read_video
 from passerby.parts import Settings as Table
 from passerby.sample import CLIP
-from passerby.video.camera import Motion, VideoDetector
 from passerby.video.scene import Scene
+from passerby.video.settings import Motion, Settings
+from passerby.video.streaming import stream
 
 ADAPTED = "adapted here"
 MAX_MARKS = 50
@@ -43,10 +42,12 @@ class Choices(Table):
 class Workspace:
     """Requests come on many threads. Each takes `lock` to change anything, and never for long."""
 
-    def __init__(self, folder: Path, model: str) -> None:
+    def __init__(self, folder: Path, model: str, classes: Sequence[str] = ()) -> None:
         self.folder, self.lock = folder, threading.RLock()
-        own = model if model in MODELS.names() else f"{Path(model).name} (file)"
-        self.models = {name: load(name) for name in MODELS.names()} | {own: load(model)}
+        own = model if MODELS.has(model) else f"{Path(model).name} (file)"
+        self.models = {name: load(name) for name in ("default", *MODELS.names())} | {
+            own: load(model, classes)
+        }
         """A request chooses among these, and so cannot name a file."""
         self.choices, self.scene = Choices(model=own), Scene()
         self.marks: list[Empty] = []
@@ -55,26 +56,28 @@ class Workspace:
         """Adapting, or drawing a video: one at a time."""
         self.revision = 0
         """It changes whenever the counts start again."""
-        self._current: tuple[Analysis, RunningCount] | None = None
+        self._current: tuple[Tracks, RunningCount] | None = None
         self._adapted_from = self.models[own]
 
     @property
     def analysis(self) -> Analysis:
+        return self.tracks.analysis
+
+    @property
+    def tracks(self) -> Tracks:
         if self._current is None:
             raise UsageError("Open a photo, a video or a stream first.")
         return self._current[0]
 
     def warm_up(self) -> None:
         """Loads the kernels while the user is still choosing a file."""
-        camera = VideoDetector(self.models[self.choices.model], track=True)
-        for frame in islice(read_video(CLIP), 3):
-            camera.update(frame.pixels, frame.time)
+        list(islice(stream(CLIP, self.models[self.choices.model], track=True, threads=1), 3))
 
     def open(self, source: Source, name: str) -> None:
         """What is open stays so if the new one gives no picture. Shapes stay if the size is the same."""
         media = Media(source, name, self.folder)
         with self.lock:
-            old = self._current[0].media.stored.path if self._current else None
+            old = self.analysis.media.stored.path if self._current else None
             self._cancel()
             self.scene = self.scene if self.scene.size == media.size else Scene(size=media.size)
             self.marks, self.chore = [], None
@@ -115,7 +118,9 @@ class Workspace:
 
     def adapt(self) -> None:
         choices, marks, analysis = self.choices, self.marks[:], self.analysis
-        base = self._adapted_from if choices.model == ADAPTED else self.models[choices.model]
+        base = own_model(
+            self._adapted_from if choices.model == ADAPTED else self.models[choices.model], "adapted"
+        )
         if analysis.media.kind == "photo":
             raise UsageError("Adapting learns from who moves, so it needs a video or a stream.")
 
@@ -146,7 +151,7 @@ class Workspace:
             current, site = self._current, self.adaptation.detector.site if self.adaptation else None
             state = {
                 "revision": self.revision,
-                "models": {name: model.recipe.description for name, model in self.models.items()},
+                "models": {name: model.description for name, model in self.models.items()},
                 "choices": self.choices.model_dump(),
                 "scene": self.scene.model_dump(),
                 "marks": [{"where": mark.where, "box": _listed(mark.box)} for mark in self.marks],
@@ -160,7 +165,7 @@ class Workspace:
             }
         if current is None:
             return state
-        analysis, count = current
+        analysis, count = current[0].analysis, current[1]
         media, counts = analysis.media, count.as_dict(since if revision == state["revision"] else 0)
         return state | {
             "media": {"name": media.name, "kind": media.kind, "size": media.size, "reel": analysis.reel.name},
@@ -172,7 +177,7 @@ class Workspace:
     def close(self) -> None:
         with self.lock:
             self._cancel()
-        for task in filter(None, (self.chore, self._current and self._current[0].task)):
+        for task in filter(None, (self.chore, self._current and self.analysis.task)):
             task.wait(2)
 
     def _cancel(self) -> None:
@@ -188,7 +193,10 @@ class Workspace:
         self._count(Analysis(media, detectors, settings, live))
 
     def _count(self, analysis: Analysis) -> None:
-        self._current = analysis, RunningCount(analysis, self.scene, self.choices.threshold)
+        tracks, threshold = self._current[0] if self._current else None, self.choices.threshold
+        if not tracks or (tracks.analysis, tracks.threshold) != (analysis, threshold):
+            tracks = Tracks(analysis, threshold)
+        self._current = tracks, RunningCount(tracks, self.scene)
         self.revision += 1
 
 
@@ -197,4 +205,5 @@ def _listed(box: Array | None) -> list[float]:
 
 
 def _misfits(detector: Detector, media: Media) -> bool:
-    return detector.site is not None and detector.site.size != media.size
+    site = site_of(detector)
+    return site is not None and site.size != media.size

@@ -14,7 +14,7 @@ from passerby.batch.workers import Pool, local_pool
 from passerby.detection.detector import Detector
 from passerby.errors import InputError, OutputError, UsageError
 from passerby.media.sources import Source
-from passerby.threads import usable_cores
+from passerby.threads import thread_count
 
 PHOTOS_PER_BATCH = 16
 """Sending a job to a cluster costs about as much as a small photo."""
@@ -60,7 +60,7 @@ class Archive:
             ) from error
 
     def _pool(self, detector: Detector, work: Work, inputs: int) -> AbstractContextManager[Pool]:
-        threads = self.threads or usable_cores()
+        threads = thread_count(self.threads)
         each = 1 if self.scheduler else max(threads // inputs, 1)
         work = replace(work, settings=replace(work.settings, threads=each))  # type: ignore[type-var]
         if self.scheduler:

@@ -14,7 +14,6 @@ from passerby.batch.jobs import Findings, Job, Work, do
 from passerby.batch.workers import Pool
 from passerby.detection.detector import Detector
 from passerby.errors import PasserbyError
-from passerby.threads import one_blas_thread
 
 CONNECT_SECONDS = 10
 CENSUS_SECONDS = 2.0
@@ -30,11 +29,9 @@ class _Model(WorkerPlugin):
 
     def setup(self, worker: Worker) -> None:
         self._installed = version("passerby")
-        one_blas_thread.__enter__()
 
     def teardown(self, worker: Worker) -> None:
         self.ended = True
-        one_blas_thread.__exit__()
 
     def run(self, jobs: Sequence[Job], address: str) -> list[Findings]:
         if self._installed != self.version:

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any, BinaryIO, Protocol, TypeAlias
 
 from passerby.atomic_write import flush_to_disk
-from passerby.batch.scanning import Settings, scan
 from passerby.detection.detector import Detector
+from passerby.errors import InputError
 from passerby.labels.results import writer_for
 from passerby.media.sources import Source
+from passerby.video.settings import Settings
+from passerby.video.streaming import stream_sources
 
 Check: TypeAlias = Callable[[], None]
 """Called at every frame. It raises if the run has been stopped."""
@@ -62,13 +64,14 @@ class Detecting:
     def write(self, detector: Detector, source: Source, name: str, file: BinaryIO, check: Check) -> Findings:
         text, found = TextIOWrapper(file, "utf-8", "backslashreplace", ""), Findings()
         writer = writer_for(Path(f"results{self.suffix}"))(text)
-        with text, closing(scan(detector, [source], {}, self.settings)) as outcomes:
-            for outcome in outcomes:
-                check()
-                if outcome.result is None:
-                    return Findings(failure=outcome.failure)
-                writer.write(replace(outcome.result, source=name))
-                found.frames, found.people = found.frames + 1, found.people + len(outcome.result.people)
+        with text, closing(stream_sources([source], detector, self.settings)) as frames:
+            try:
+                for frame in frames:
+                    check()
+                    writer.write(replace(frame.result, source=name))
+                    found.frames, found.people = found.frames + 1, found.people + len(frame.people)
+            except InputError as error:
+                return Findings(failure=str(error))
         return found
 
 

@@ -16,17 +16,12 @@ from filelock import FileLock, Timeout
 from passerby.atomic_write import temporary_path
 from passerby.batch.jobs import Findings, Work, digest_of
 from passerby.detection.detector import Detector
-from passerby.detection.sliding_window.model_file import as_bytes
+from passerby.detection.models import model_identity
 from passerby.errors import InputError, UsageError
 from passerby.media.sources import FrameFolder, Source
 
 OWN_FOLDER = ".passerby"
 _END_BYTES = 1 << 16
-
-
-def model_digest(detector: Detector) -> str:
-    """The SHA-256 of its file."""
-    return hashlib.sha256(as_bytes(detector)).hexdigest()
 
 
 def mirrored(sources: Sequence[Source]) -> Iterator[Path]:
@@ -66,7 +61,11 @@ class ResultCache:
     def __init__(self, folder: Path, detector: Detector, work: Work) -> None:
         self.folder, self._own = folder, folder.absolute() / OWN_FOLDER
         settings = {key: value for key, value in asdict(work.settings).items() if key != "threads"}
-        self._recipe = {"version": version("passerby"), "model": model_digest(detector), "settings": settings}
+        self._recipe = {
+            "version": version("passerby"),
+            "model": model_identity(detector),
+            "settings": settings,
+        }
 
     @contextmanager
     def opened(self) -> Iterator[None]:

@@ -1,31 +1,22 @@
-"""A whole run: scanning the sources, saving drawn video, and adding up what happened."""
+"""A whole run: streaming the sources, saving their drawings, and adding up what happened."""
 
 import time
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
 
-from passerby.arrays import Pixels
-from passerby.batch.scanning import Outcome, Settings, scan
-from passerby.errors import OutputError
+from passerby.detection.detector import Detector
+from passerby.errors import OutputError, PasserbyError
 from passerby.labels.results import Result
 from passerby.media.drawing import draw
 from passerby.media.sources import Source
-from passerby.media.writing import VideoWriter
-
-if TYPE_CHECKING:
-    from passerby.detection.detector import Detector
-
-
-Paint: TypeAlias = Callable[[Pixels, Result], Pixels]
-"""Draws one frame of a sequence, right after its result was handed over."""
-
-
-def paint_boxes(pixels: Pixels, result: Result) -> Pixels:
-    return draw(pixels, result.people)
+from passerby.media.writing import write_image
+from passerby.video.counting import Counter
+from passerby.video.overlay import draw_video
+from passerby.video.settings import Settings
+from passerby.video.streaming import DetectedFrame, stream_sources
 
 
 @dataclass
@@ -38,51 +29,59 @@ class Summary:
     heights: tuple[float, float] | None = None
     """The shortest and tallest person looked for in any frame."""
 
-    def add(self, outcome: Outcome) -> None:
-        self.failures += outcome.failure is not None
-        if outcome.result:
-            self.frames += 1
-            self.people += len(outcome.result.people)
-        if outcome.heights:
-            ends = outcome.heights + (self.heights or ())
+    def add(self, frame: DetectedFrame, low: float, high: float) -> None:
+        self.frames += 1
+        self.people += len(frame.people)
+        if low <= high:
+            ends = (low, high, *(self.heights or ()))
             self.heights = min(ends), max(ends)
 
 
 def run(
-    detector: "Detector",
+    detector: Detector,
     sources: Sequence[Source],
     drawings: Mapping[Source, Path],
     settings: Settings,
     on_result: Callable[[Result], None],
     on_failure: Callable[[str], None],
-    paint: Paint = paint_boxes,
+    counter: Counter | None = None,
 ) -> Summary:
-    """Hand over each frame's result and each failure's message, in order. No failure stops the rest."""
+    """Hand over each frame's result and each failure's message, in order. No failure stops the rest.
+
+    A drawn video also shows the `counter`, which `on_result` is to keep up to date.
+    """
     summary, start = Summary(), time.perf_counter()
-    with closing(scan(detector, sources, drawings, settings)) as scanned:
-        for source, own in groupby(scanned, lambda outcome: outcome.source):
-            with closing(_filming(source, own, drawings.get(source), settings.threads, paint)) as outcomes:
-                for outcome in outcomes:
-                    summary.add(outcome)
-                    if outcome.result:
-                        on_result(outcome.result)
-                    if outcome.failure:
-                        on_failure(outcome.failure)
+    photos = {source.name: path for source, path in drawings.items() if not source.is_sequence}
+    videos = {source.name: path for source, path in drawings.items() if source.is_sequence}
+    unsaved: dict[str, OutputError] = {}
+
+    def fail(error: PasserbyError) -> None:
+        summary.failures += 1
+        on_failure(str(error))
+
+    def draw_photo(frame: DetectedFrame) -> None:
+        try:
+            if frame.source in photos:
+                write_image(photos[frame.source], draw(frame.pixels, frame.people))
+        except OutputError as error:
+            unsaved[frame.source] = error
+
+    def handed_over(frames: Iterator[DetectedFrame]) -> Iterator[DetectedFrame]:
+        for frame in frames:
+            summary.add(
+                frame, *detector.height_range(frame.size[::-1], settings.min_height, settings.max_height)
+            )
+            on_result(frame.result)
+            if frame.source in unsaved:
+                fail(unsaved.pop(frame.source))
+            yield frame
+
+    with closing(stream_sources(sources, detector, settings, fail, draw_photo)) as frames:
+        for name, own in groupby(handed_over(frames), lambda frame: frame.source):
+            try:
+                if name in videos:
+                    draw_video(videos[name], own, counter, settings.threads)
+            except OutputError as error:
+                fail(error)
     summary.seconds = time.perf_counter() - start
     return summary
-
-
-def _filming(
-    source: Source, outcomes: Iterator[Outcome], path: Path | None, threads: int | None, paint: Paint
-) -> Generator[Outcome, None, None]:
-    """Pass one source's outcomes on, saving their drawings as a video that survives Ctrl-C."""
-    if path and source.is_sequence:
-        try:
-            with VideoWriter(path, threads) as video:
-                for outcome in outcomes:
-                    yield outcome
-                    if outcome.result and outcome.pixels is not None:
-                        video.write(paint(outcome.pixels, outcome.result), outcome.result.time)
-        except OutputError as error:
-            yield Outcome(source, failure=str(error))
-    yield from outcomes

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from passerby.batch.jobs import Findings, Job, Work, do
 from passerby.detection.detector import Detector
-from passerby.threads import one_blas_thread
 
 IN_FLIGHT = 2
 """Batches for each thread: one being worked on, and one so that it never waits for the next."""
@@ -43,9 +42,8 @@ def local_pool(detector: Detector, work: Work, threads: int) -> Iterator[Pool]:
         if stopped.is_set():
             raise InterruptedError
 
-    with one_blas_thread:
-        try:
-            yield Pool(lambda jobs: executor.submit(do, detector, work, jobs, check), lambda: threads)
-        finally:
-            stopped.set()
-            executor.shutdown(cancel_futures=True)
+    try:
+        yield Pool(lambda jobs: executor.submit(do, detector, work, jobs, check), lambda: threads)
+    finally:
+        stopped.set()
+        executor.shutdown(cancel_futures=True)

@@ -10,7 +10,7 @@ import numpy as np
 from passerby.arrays import Array, Floats
 from passerby.attribution import Attribution
 from passerby.classifiers.base import Scorer
-from passerby.jit import aligned, kernel
+from passerby.jit import aligned, kernel, scratch
 from passerby.stored import Stored
 from passerby.windows import View, Windows
 
@@ -108,12 +108,17 @@ class Forest(Scorer):
         values, starts, offsets = windows.values, windows.starts, windows.offsets.take(self.dimensions)
         thresholds = self._byte_thresholds if values.dtype == np.uint8 else self.thresholds
         scores = np.zeros(len(windows), np.float32)
-        swept, sums, group = 0, aligned(BLOCK, np.float32), np.empty((2, GROUP), np.uint64)
+        swept, (sums, group) = 0, _work_rows()
         if windows.is_dense and offsets.shape[1] == 2**SWEPT_DEPTH - 1:
             swept = min(SWEPT_TREES, len(offsets))
             _sweep(values, starts, offsets, thresholds[:swept], self.votes, self.cuts, sums, scores)
         _follow(values, starts, offsets, thresholds, self.votes, self.cuts, swept, group, sums, scores)
         return scores
+
+
+@scratch
+def _work_rows() -> tuple[Array, Array]:
+    return aligned(BLOCK, np.float32), np.empty((2, GROUP), np.uint64)
 
 
 @kernel

@@ -29,7 +29,7 @@ class Net(Scorer):
 
     def score(self, windows: View) -> Floats:
         def forward(vectors: Array) -> Floats:
-            hidden = np.maximum(as_real(vectors) @ self.hidden_weights + self.hidden_biases, 0)
+            hidden = np.maximum(as_real(vectors).dot(self.hidden_weights) + self.hidden_biases, 0)
             return np.asarray(hidden @ self.output[:-1] + self.output[-1])
 
         return through_layer(windows, len(self.output), forward)

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from passerby.arrays import Array, Boxes, Floats, as_real
-from passerby.boxes import centres, from_centres, heights
-from passerby.jit import summing_kernel
+from passerby.boxes import centres, heights
+from passerby.jit import exact_kernel, summing_kernel
 from passerby.parts import Part, Registry
 from passerby.stored import Stored
 
@@ -24,8 +24,11 @@ def offsets_between(windows: Boxes, people: Boxes) -> Floats:
 
 def moved(windows: Boxes, offsets: Floats) -> Boxes:
     """The inverse of `offsets_between`."""
-    centre = centres(windows) + offsets[:, :2] * heights(windows)[:, None]
-    return from_centres(centre, (windows[:, 2:] - windows[:, :2]) * np.exp(offsets[:, 2:]))
+    if offsets.shape != (len(windows), 3):
+        raise ValueError("each window needs three offsets")
+    boxes = np.empty(windows.shape)
+    _move(windows, offsets, np.exp(offsets[:, 2]), boxes)
+    return boxes
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +47,29 @@ class Refiner:
                 f"expected {len(boxes)} vectors of {len(self.weights)} values, got {vectors.shape}"
             )
         _project(vectors, self._rows, offsets)
-        offsets = offsets * as_real(np.ones(1, vectors.dtype)) + self.biases
-        return moved(boxes, offsets.clip(-MAX_OFFSET, MAX_OFFSET))
+        _finish(offsets, np.float32(1 / 255 if vectors.dtype == np.uint8 else 1), self.biases)
+        return moved(boxes, offsets)
 
     def arrays(self) -> dict[str, Array]:
         return {"weights": self.weights, "biases": self.biases}
+
+
+@exact_kernel
+def _finish(offsets: Array, scale: np.float32, biases: Array) -> None:
+    """Scale and shift offsets (n, 3), and bound them."""
+    most = np.float32(MAX_OFFSET)
+    for row in offsets:
+        for k in range(3):
+            row[k] = min(max(row[k] * scale + biases[k], -most), most)
+
+
+@exact_kernel
+def _move(windows: Array, offsets: Array, zooms: Array, out: Array) -> None:
+    for i, box in enumerate(windows):
+        for axis in range(2):
+            centre = (box[axis] + box[axis + 2]) / 2 + offsets[i, axis] * (box[3] - box[1])
+            half = (box[axis + 2] - box[axis]) * zooms[i] / 2
+            out[i, axis], out[i, axis + 2] = centre - half, centre + half
 
 
 @summing_kernel

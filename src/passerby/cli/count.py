@@ -18,6 +18,7 @@ from passerby.cli.options import (
     MaxHeight,
     MinHeight,
     Model,
+    ModelClass,
     Motion,
     Scheduler,
     Threads,
@@ -28,10 +29,10 @@ from passerby.cli.options import (
 from passerby.errors import InputError, UsageError
 
 if TYPE_CHECKING:
-    from passerby.batch.scanning import Settings
     from passerby.media.sources import Source
     from passerby.video.count_report import Report
     from passerby.video.counting import Totals
+    from passerby.video.settings import Settings
 
 _Job: TypeAlias = tuple[str, Callable[[], int | None]]
 """A sequence's name, and the call that counts it. That may return a number of failures it has reported."""
@@ -98,6 +99,7 @@ def count(
     tallies: clocked.Tallies = None,
     tally_dates: clocked.TallyDates = None,
     model: Model = "default",
+    classes: ModelClass = None,
     min_height: MinHeight = None,
     max_height: MaxHeight = None,
     threshold: Threshold = 0.5,
@@ -108,11 +110,11 @@ def count(
 ) -> None:
     """Count the people who cross lines and visit zones in video."""
     from passerby.batch.outputs import check_outputs, plan_outputs
-    from passerby.batch.scanning import Settings
     from passerby.labels.results import check_format
     from passerby.video.count_report import Report, ReportFiles
     from passerby.video.scene import Scene
     from passerby.video.scene_file import read_scene
+    from passerby.video.settings import Settings
 
     check_heights(min_height, max_height)
     check_folder(out_dir, scheduler)
@@ -163,7 +165,7 @@ def count(
             survey.compare_with(tallies, tally_dates)
         if save_scene:
             write_scene(save_scene, survey.scene)
-        record = clocked.run_survey(survey, model, where, own)
+        record = clocked.run_survey(survey, (model, passerby.load(model, classes or ())), where, own)
         _print(record["totals"], as_json)
         raise typer.Exit(1 if failures or record["failures"] else 0)
 
@@ -171,17 +173,17 @@ def count(
     drawings = plan_outputs(sources, None, draw)
     check_outputs([*files.paths(), *drawings.values()], read)
 
-    report = Report(shapes, files, interval)
+    report = Report(shapes, files, interval, fps)
     if detections:
         jobs = _recounts(report, detections, sources, drawings, fps)
     else:
-        detect = partial(_detect, report, passerby.load(model), drawings, settings)
+        detect = partial(_detect, report, passerby.load(model, classes or ()), drawings, settings)
         jobs = [(source.name, partial(detect, source)) for source in sources]
     check_format(out, len(jobs))
     try:
         failures += _run(report, jobs)
     finally:  # Ctrl-C is how a live count ends
-        if report.counter:
+        if report.has_frames:
             _print(report.counter.totals(), as_json)
     if failures:
         raise typer.Exit(1)
@@ -216,7 +218,7 @@ def _detect(
     settings: "Settings",
     source: "Source",
 ) -> int:
-    summary = run_with_progress(detector, [source], drawings, settings, report.add, paint=report.paint)
+    summary = run_with_progress(detector, [source], drawings, settings, report.add, counter=report.counter)
     say(f"{source.name}: {summary_line(summary)}")
     return summary.failures
 
@@ -229,12 +231,13 @@ def _recounts(
     fps: float | None,
 ) -> list[_Job]:
     from passerby.media.video import UNTIMED_RATE
-    from passerby.video.recounting import read_tracks, recount, recount_video, tracks_of
+    from passerby.video.recounting import read_tracks, recount, recount_video, replay, tracks_of
 
     saved = read_tracks(path)
 
     def beside_video(source: "Source") -> None:
-        recount_video(report, tracks_of(source, saved, len(sources) == 1), fps, source, drawings.get(source))
+        frames = replay(source, tracks_of(source, saved, len(sources) == 1))
+        recount_video(report, frames, fps, drawings.get(source))
 
     if sources:
         return [(source.name, partial(beside_video, source)) for source in sources]

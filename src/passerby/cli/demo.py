@@ -8,7 +8,7 @@ import typer
 import passerby
 from passerby.cli.console import say
 from passerby.cli.detect import run_with_progress, summary_line
-from passerby.cli.options import Model, Threads
+from passerby.cli.options import Model, ModelClass, Threads
 from passerby.sample import CLIP
 
 
@@ -17,16 +17,17 @@ def demo(
         "passerby-demo.mp4"
     ),
     model: Model = "default",
+    classes: ModelClass = None,
     threads: Threads = None,
 ) -> None:
     """Box the people in the bundled sample clip."""
     from passerby.batch.outputs import plan_outputs
-    from passerby.batch.scanning import Settings
     from passerby.media.sources import Video
+    from passerby.video.settings import Settings
 
     clip = Video(CLIP, Path("passerby-demo.mp4"))
     drawings = plan_outputs([clip], None, draw, also_read=[Path(model)])
-    detector = passerby.load(model)
+    detector = passerby.load(model, classes or ())
     say("Finding the people in the sample clip (PETS 2009, as distributed by OpenCV).")
     summary = run_with_progress(
         detector, [clip], drawings, Settings(threads=threads, track=True), save=lambda _: None

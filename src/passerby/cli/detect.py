@@ -15,6 +15,7 @@ from passerby.cli.options import (
     MaxHeight,
     MinHeight,
     Model,
+    ModelClass,
     Motion,
     Scheduler,
     Threads,
@@ -26,10 +27,11 @@ from passerby.cli.options import (
 from passerby.errors import UsageError
 
 if TYPE_CHECKING:
-    from passerby.batch.running import Paint, Summary
-    from passerby.batch.scanning import Settings
+    from passerby.batch.running import Summary
     from passerby.labels.results import Result
     from passerby.media.sources import Source
+    from passerby.video.counting import Counter
+    from passerby.video.settings import Settings
 
 
 def detect(
@@ -40,6 +42,7 @@ def detect(
         ),
     ],
     model: Model = "default",
+    classes: ModelClass = None,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -73,9 +76,9 @@ def detect(
 ) -> None:
     """Find the people in photos and videos."""
     from passerby.batch.outputs import plan_outputs
-    from passerby.batch.scanning import Settings
     from passerby.labels.results import open_results
     from passerby.media.search import find_sources
+    from passerby.video.settings import Settings
 
     check_heights(min_height, max_height)
     check_folder(out_dir, scheduler)
@@ -100,9 +103,11 @@ def detect(
         from passerby.batch.jobs import Detecting
 
         archive, work = Archive(out_dir, scheduler, threads), Detecting(f".{form or 'jsonl'}", settings)
-        raise typer.Exit(1 if detect_archive(archive, passerby.load(model), sources, work, errors) else 0)
+        raise typer.Exit(
+            1 if detect_archive(archive, passerby.load(model, classes or ()), sources, work, errors) else 0
+        )
     drawings = plan_outputs(sources, out, draw, also_read=[Path(model)])
-    detector = passerby.load(model)
+    detector = passerby.load(model, classes or ())
     with open_results(out) as results:
         # Results that scroll past on the terminal would tear the bar, and show progress themselves.
         hidden = out is None and sys.stdout.isatty()
@@ -120,9 +125,9 @@ def run_with_progress(
     settings: "Settings",
     save: Callable[["Result"], None],
     hidden: bool = False,
-    paint: "Paint | None" = None,
+    counter: "Counter | None" = None,
 ) -> "Summary":
-    from passerby.batch.running import paint_boxes, run
+    from passerby.batch.running import run
 
     with progress(hidden) as bar:
         lengths = [None] if bar.disable else [source.length() for source in sources]
@@ -133,7 +138,7 @@ def run_with_progress(
             save(result)
             bar.update(task, advance=1, description=Path(result.source).name)
 
-        return run(detector, sources, drawings, settings, on_result, say, paint or paint_boxes)
+        return run(detector, sources, drawings, settings, on_result, say, counter)
 
 
 def summary_line(summary: "Summary") -> str:

@@ -21,10 +21,10 @@ from passerby.cli.options import (
 from passerby.errors import InputError, UsageError
 
 if TYPE_CHECKING:
-    from passerby.batch.scanning import Settings
     from passerby.boxes import Detections
     from passerby.evaluation import Curve, Protocol
     from passerby.labels import Dataset
+    from passerby.video.settings import Settings
 
 _LIKELY_CUT = 0.25
 """A detector's whole list of candidates reaches well below this confidence."""
@@ -54,6 +54,14 @@ def evaluate(
         typer.Option(metavar="FILE", help="Save the worst misses and false alarms as a PNG sheet."),
     ] = None,
     person_class: PersonClass = None,
+    model_class: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME|N",
+            help="The class of the .onnx models that means a person.",
+            show_default="the one called person, or else --class",
+        ),
+    ] = None,
     plain_iou: Annotated[
         bool, typer.Option("--plain-iou", help="Match boxes as they are, whatever their width and height.")
     ] = False,
@@ -68,13 +76,13 @@ def evaluate(
     from rich.console import Console
 
     from passerby.batch.outputs import check_outputs
-    from passerby.batch.scanning import Settings
     from passerby.evaluation.matching import PEDESTRIAN, PLAIN_IOU
     from passerby.evaluation.metrics import curve
     from passerby.evaluation.mistakes import save_contact_sheet
     from passerby.evaluation.plot import check_plot_path, plot_curves
     from passerby.evaluation.report import as_json, as_table
     from passerby.labels import load_dataset
+    from passerby.video.settings import Settings
 
     saved = saved or []
     models = models or ([] if saved else ["default"])
@@ -95,9 +103,9 @@ def evaluate(
         _protect_data(picture, data)
     _describe(dataset, protocol)
     read = {str(path): _read(path, dataset, threshold) for path in dict.fromkeys(saved)}
-    detectors = {name: passerby.load(name) for name in dict.fromkeys(models)}
+    detectors = {name: _load(name, model_class or [], person_class or []) for name in dict.fromkeys(models)}
 
-    settings = Settings(min_height, max_height, 0, threads, motion, track)
+    settings = Settings(min_height, max_height, threshold, threads, motion, track)
     found = {name: _run(name, each, dataset, settings) for name, each in detectors.items()}
     curves: dict[str, Curve] = {
         name: curve(dataset.samples, detections, protocol) for name, detections in (found | read).items()
@@ -117,6 +125,19 @@ def evaluate(
     if mistakes:
         save_contact_sheet(mistakes, dataset.samples, found | read, threshold, protocol)
         say(f"The mistakes are in {mistakes}.")
+
+
+def _load(name: str, classes: list[str], label_classes: list[str]) -> "passerby.Detector":
+    """A model that was trained on these labels has their classes."""
+    from passerby.detection.models import is_onnx
+    from passerby.detection.onnx.classes import NoPersonClassError
+
+    try:
+        return passerby.load(name, classes if is_onnx(name) else ())
+    except NoPersonClassError as error:
+        if not label_classes:
+            raise UsageError(str(error).replace("--class", "--model-class")) from None
+        return passerby.load(name, label_classes)
 
 
 def _protect_data(picture: Path, data: Path) -> None:
@@ -168,7 +189,7 @@ def _read(path: Path, dataset: "Dataset", threshold: float) -> list["Detections"
 def _run(
     name: str, detector: "passerby.Detector", dataset: "Dataset", settings: "Settings"
 ) -> list["Detections"]:
-    from passerby.batch.labelled import detect_samples
+    from passerby.evaluation.running import detect_samples
 
     with progress() as bar:
         found = detect_samples(detector, dataset.samples, settings)

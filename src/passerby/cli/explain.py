@@ -8,7 +8,7 @@ import typer
 
 import passerby
 from passerby.cli.console import say
-from passerby.cli.options import MaxHeight, MinHeight, Model, Threshold, check_heights
+from passerby.cli.options import MaxHeight, MinHeight, Model, ModelClass, Threshold, check_heights
 from passerby.errors import UsageError
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ def explain(
         ),
     ] = None,
     model: Model = "default",
+    classes: ModelClass = None,
     min_height: MinHeight = None,
     max_height: MaxHeight = None,
     threshold: Threshold = 0.5,
@@ -48,12 +49,12 @@ def explain(
     if image is None:
         if box:
             raise UsageError("--box needs an image. Name the photo that the box is in.")
-        _show_model(model, out or [Path(f"{Path(model).stem}-looks-for.png")])
+        _show_model(model, classes or [], out or [Path(f"{Path(model).stem}-looks-for.png")])
         return
     boxes, outputs = [_parse_box(text) for text in box] if box else None, out or []
     _check_suffixes(outputs, "an explanation", ".png", ".json")
     check_outputs(outputs, [image, Path(model)])
-    detector, pixels = passerby.load(model), read_image(image)
+    detector, pixels = passerby.load(model, classes or ()), read_image(image)
     explained = explanation.explain(detector, pixels, boxes, min_height, max_height, threshold)
     for path in outputs:
         if path.suffix.lower() == ".png":
@@ -67,13 +68,14 @@ def explain(
         say("Nobody was found. To ask why somebody was missed, give --box X1,Y1,X2,Y2.")
 
 
-def _show_model(model: str, outputs: list[Path]) -> None:
+def _show_model(model: str, classes: list[str], outputs: list[Path]) -> None:
     from passerby.batch.outputs import check_outputs
+    from passerby.detection.models import own_model
     from passerby.detection.sliding_window.model_picture import draw_model
 
     _check_suffixes(outputs, "what a model looks for", ".png")
     check_outputs(outputs, [Path(model)])
-    picture = draw_model(passerby.load(model))
+    picture = draw_model(own_model(passerby.load(model, classes), "drawn without an image"))
     for path in outputs:
         _save_picture(picture, path)
         say(f"What the model looks for is drawn in {path}")

@@ -1,10 +1,14 @@
 """passerby models"""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from passerby.cli.console import counted
+from passerby.cli.options import ModelClass
+
+if TYPE_CHECKING:
+    from passerby.detection.onnx.detector import OnnxDetector
 
 
 def models(
@@ -12,15 +16,22 @@ def models(
         list[str] | None, typer.Argument(metavar="[NAME|FILE]...", help="By default, all bundled models.")
     ] = None,
     recipe: Annotated[bool, typer.Option("--recipe", help="Print every setting of the recipe too.")] = False,
+    classes: ModelClass = None,
 ) -> None:
     """Show how models were made and how they did on held-out images."""
-    from passerby.detection.bundled import MODELS
-    from passerby.detection.sliding_window.model_file import FORMAT_VERSION, load
+    from passerby.detection.bundled import DEFAULT, MODELS
+    from passerby.detection.models import load, own_model
+    from passerby.detection.onnx.detector import OnnxDetector
+    from passerby.detection.sliding_window.model_file import FORMAT_VERSION
 
     for name in names or MODELS.names():
-        detector = load(name)
+        loaded = load(name, classes or ())
+        if isinstance(loaded, OnnxDetector):
+            _show_onnx(name, loaded)
+            continue
+        detector = own_model(loaded, "shown")
         card = detector.card
-        print(f"{name}: {detector.recipe.description}")
+        print(f"{name}{' (the default)' * (name == DEFAULT)}: {detector.description}")
         print(f"  file      format {FORMAT_VERSION}, {MODELS.find(name).stat().st_size / 1e6:.2f} MB")
         for stage in detector.recipe.stages:
             print(f"  stage     {stage}")
@@ -32,3 +43,14 @@ def models(
             print(f"  adapted   {detector.site}")
         if recipe:
             print(detector.recipe.model_dump_json(indent=2))
+
+
+def _show_onnx(name: str, detector: "OnnxDetector") -> None:
+    height, width = detector.planner.most
+    size = (
+        "resized to each image" if detector.planner.least != (height, width) else f"fixed at {width}x{height}"
+    )
+    print(f"{name}: {detector.layout.family}")
+    print(f"  file      ONNX, {len(detector.network.session.content) / 1e6:.2f} MB")
+    print(f"  input     {size}")
+    print(f"  person    class {', '.join(map(str, detector.people))}")

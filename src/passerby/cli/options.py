@@ -55,7 +55,10 @@ ModelOut = Annotated[
     ),
 ]
 Model = Annotated[
-    str, typer.Option("--model", metavar="NAME|FILE", help="A bundled model's name, or a model file.")
+    str,
+    typer.Option(
+        "--model", metavar="NAME|FILE", help="A bundled model's name, a model file, or an .onnx file."
+    ),
 ]
 MinHeight = Annotated[
     float | None,
@@ -87,6 +90,14 @@ Threads = Annotated[
 PersonClass = Annotated[
     list[str] | None,
     typer.Option("--class", metavar="NAME", help="A class that means a person. Repeat it for several."),
+]
+ModelClass = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--class",
+        metavar="NAME|N",
+        help="The class of an .onnx model that means a person. Repeat it for several.",
+    ),
 ]
 Motion = Annotated[
     Literal["auto", "on", "off"],

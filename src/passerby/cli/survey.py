@@ -62,12 +62,14 @@ class Where:
         return replace(files, **{key: list({path, *getattr(files, key)}) for key, path in own.items()})
 
 
-def run_survey(survey: "Survey", model: str, where: Where, files: "SurveyFiles") -> dict[str, Any]:
-    """Returns the record."""
+def run_survey(
+    survey: "Survey", model: tuple[str, "passerby.Detector"], where: Where, files: "SurveyFiles"
+) -> dict[str, Any]:
+    """`model` is its name and itself. Returns the record."""
     from passerby.batch.archive import Archive
     from passerby.survey.backup import OWN_FILES
 
-    detector, told = passerby.load(model), len(survey.errors)
+    detector, told = model[1], len(survey.errors)
     for error in survey.errors:
         say(str(error))
     with ExitStack() as stack:
@@ -76,7 +78,7 @@ def run_survey(survey: "Survey", model: str, where: Where, files: "SurveyFiles")
         entries = list(entries_with_progress(archive, detector, survey.sources, survey.work))
         with progress() as bar:
             task = bar.add_task("Tracking and counting", total=len(entries))
-            record = survey.finish(entries, (model, detector), files, lambda _: bar.advance(task))
+            record = survey.finish(entries, model, files, lambda _: bar.advance(task))
     if where.out_dir and not files.comparison:  # it would be of earlier counts
         (where.out_dir / OWN_FILES["comparison"]).unlink(missing_ok=True)
     for error in survey.errors[told:]:

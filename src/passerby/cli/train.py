@@ -22,7 +22,7 @@ def train(
 ) -> None:
     """Train a detector on labelled images."""
     from passerby.batch.outputs import check_outputs
-    from passerby.detection.sliding_window.model_file import save
+    from passerby.detection.models import save
     from passerby.detection.sliding_window.recipe import read_recipe
     from passerby.labels import load_dataset
     from passerby.training.trainer import train as train_detector

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from passerby.cli.console import say
-from passerby.cli.options import Model
+from passerby.cli.options import Model, ModelClass
 from passerby.errors import UsageError
 
 
@@ -17,6 +17,7 @@ def app(
     ] = 0,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the link.")] = False,
     model: Model = "default",
+    classes: ModelClass = None,
 ) -> None:
     """Open a local web page, to watch the people found in a video and count them."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
@@ -29,4 +30,4 @@ def app(
         if not no_browser:
             webbrowser.open(link)
 
-    serve(port, model, ready)
+    serve(port, model, classes or (), ready)

@@ -1,1 +1,1 @@
-"""From a recipe and its trained arrays to boxes."""
+"""Detectors: what they all do, a folder for each kind, their files, and why they fired."""

@@ -1,13 +1,17 @@
 """The recipes and models that ship with the package."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from passerby.errors import UsageError
 
+DEFAULT = "upright"
+"""The model and the recipe that the name "default" stands for."""
+
 
 @dataclass(frozen=True)
-class Shelf:
+class Bundle:
     noun: str
     suffix: str
 
@@ -18,16 +22,19 @@ class Shelf:
     def names(self) -> list[str]:
         return sorted(path.stem for path in self.folder.glob(f"*{self.suffix}"))
 
-    def find(self, name: str | Path) -> Path:
+    def has(self, name: str | os.PathLike[str]) -> bool:
+        return name == "default" or name in self.names()
+
+    def find(self, name: str | os.PathLike[str]) -> Path:
         """The bundled file of this name, or else the user's own."""
-        if name in self.names():
-            return self.folder / f"{name}{self.suffix}"
+        if self.has(name):
+            return self.folder / f"{DEFAULT if name == 'default' else name}{self.suffix}"
         if not Path(name).is_file():
             raise UsageError(
-                f"{name}: no such {self.noun}. Give a file or one of: {', '.join(self.names())}."
+                f"{name}: no such {self.noun}. Give a file or one of: default, {', '.join(self.names())}."
             )
         return Path(name)
 
 
-RECIPES = Shelf("recipe", ".toml")
-MODELS = Shelf("model", ".safetensors")
+RECIPES = Bundle("recipe", ".toml")
+MODELS = Bundle("model", ".safetensors")

@@ -9,7 +9,7 @@ import numpy as np
 from passerby.arrays import Array, Boxes, Mask
 from passerby.boxes import as_boxes, centres, heights, iou
 from passerby.detection.correlation import local_correlation
-from passerby.detection.pyramid import Pyramid
+from passerby.detection.pyramid import Pyramid, around
 from passerby.features.grey import brightness
 from passerby.stored import Stored
 
@@ -69,10 +69,8 @@ class Fixtures:
 
 
 def _pictures(pyramid: Pyramid, boxes: Boxes) -> Array:
-    count, size, steps = len(boxes), np.array([WIDTH, HEIGHT]), heights(boxes) / PERSON
-    places = np.arange(count)[:, None] * np.array([0, HEIGHT, 0, 0]) + np.array([0, 0, WIDTH, HEIGHT])
-    sheet = pyramid.cut(centres(boxes) / steps[:, None] - size / 2, steps, places, (count * HEIGHT, WIDTH))
-    return brightness(sheet).reshape(count, HEIGHT, WIDTH)
+    sheet = pyramid.cut(*around(boxes, PERSON, WIDTH, HEIGHT), (len(boxes) * HEIGHT, WIDTH))
+    return brightness(sheet).reshape(len(boxes), HEIGHT, WIDTH)
 
 
 def _cores(boxes: Boxes, fixtures: Boxes) -> Mask:

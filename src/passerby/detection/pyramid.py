@@ -1,18 +1,30 @@
 """Resampling any part of an image at any scale. Scans, crops and training all use this one path."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy import uint32 as u32
 
-from passerby.arrays import Array, Floats, Integers, Pixels, Planes
-from passerby.jit import aligned, kernel
+from passerby.arrays import Array, Boxes, Floats, Integers, Pixels, Planes
+from passerby.jit import aligned, exact_kernel, kernel, scratch
 
 _EVEN_BYTES = 0x00FF00FF
+_LEAST_HEIGHT = 1e-3
 _RUN = 64
 """Rows are blended in whole runs of this many pixels. What lies past a row's end gets no weight."""
 
 # glibc hands freed megabytes back to the system, and each frame would pay to fault them in again. Once it
 # has seen a block this large freed, it keeps them (mallopt(3), the dynamic mmap threshold).
 np.empty(30 << 20, np.uint8)
+
+
+@lru_cache(maxsize=16)
+def _octaves(height: int, width: int) -> tuple[Integers, int]:
+    """The start, height and width of each halving, and the pixels of them all."""
+    halvings = 2 ** np.arange(max(height, width).bit_length())
+    heights, widths = -(-height // halvings), -(-width // halvings)
+    ends = np.cumsum(heights * widths)
+    return np.column_stack([ends - heights * widths, heights, widths]), int(ends[-1])
 
 
 class Pyramid:
@@ -26,49 +38,108 @@ class Pyramid:
         if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
             raise ValueError(f"expected (height, width, 3) uint8 pixels, got {pixels.shape} {pixels.dtype}")
         height, width, _ = pixels.shape
-        self.shape = height, width
-        halvings = 2 ** np.arange(max(height, width).bit_length())
-        heights, widths = -(-height // halvings), -(-width // halvings)
-        ends = np.cumsum(heights * widths)
-        self._octaves = np.column_stack([ends - heights * widths, heights, widths])
-        self._words = np.empty(ends[-1] + _RUN, u32)
-        readable = np.ascontiguousarray(pixels).reshape(-1)
+        self.pixels, self.shape = pixels, (height, width)
+        self._octaves, words = _octaves(height, width)
+        self._bytes = np.empty(4 * (words + _RUN), np.uint8)
+        readable = pixels.ravel()
         readable.flags.writeable = False  # one compiled version, whatever the caller's array allows
-        _build(readable, self._octaves, self._words)
+        _build(readable, self._octaves, self._bytes)
 
     def halving(self, times: int) -> Array:
         """(height, width, 4) bytes of red, green, blue and nothing: the image halved so often, at most."""
-        start, height, width = self._octaves[min(times, len(self._octaves) - 1)]
-        return self._words[start : start + height * width].view(np.uint8).reshape(height, width, 4)
+        start, height, width = self._octaves[: times + 1][-1].tolist()
+        return self._bytes[4 * start : 4 * (start + height * width)].reshape(height, width, 4)
 
-    def cut(self, corners: Floats, steps: Floats, places: Integers, shape: tuple[int, int]) -> Planes:
-        """A sheet of `shape` holding many patches, and black between them.
+    def cut(
+        self, corners: Floats, steps: Floats, places: Integers, shape: tuple[int, int], fill: int = 0
+    ) -> Planes:
+        """A sheet of `shape` holding many patches, and the grey level `fill` between them.
 
         Patch `i` has `steps[i]` image pixels to one of its own. Its top left corner is at `corners[i]`,
         an x and y counted in its own pixels, and it fills `places[i]`: x, y, width, height on the sheet.
         """
         places = np.ascontiguousarray(places, np.int64)
-        if (places < 0).any() or (places[:, :2] + places[:, 2:] > shape[::-1]).any():
-            raise ValueError("a patch lies outside its sheet")
+        corners, steps = np.ascontiguousarray(corners, np.float64), np.ascontiguousarray(steps, np.float64)
         if (corners.shape, places.shape) != ((len(steps), 2), (len(steps), 4)):
             raise ValueError("each patch needs one corner, one scale and one place")
-        if not (np.isfinite(corners).all() and np.isfinite(steps).all() and (steps > 0).all()):
-            raise ValueError("a patch needs a finite position and a positive scale")
+        if not _can_cut(corners, steps, places, *shape):
+            raise ValueError("a patch needs a finite position, a positive scale and a place within its sheet")
         sheet = aligned((3, *shape), np.uint8)
-        sheet.fill(0)
-        line, taps = aligned(self.shape[1] + 2 * _RUN, u32), aligned((2, shape[1]), u32)
-        # Each pixel of the line together with the next, for one read in place of two.
-        neighbours = np.ndarray(len(line) - 1, np.uint64, line, strides=line.strides)
-        work = line.view(np.uint8), neighbours, taps[0], taps[1], aligned(shape[1], np.uint64)
-        corners, steps = np.ascontiguousarray(corners, np.float64), np.ascontiguousarray(steps, np.float64)
-        _cut(self._words.view(np.uint8), self._octaves, corners, steps, places, work, sheet)
+        _cut(
+            self._bytes,
+            self._octaves,
+            corners,
+            steps,
+            places,
+            _work_rows(self.shape[1], shape[1]),
+            fill,
+            sheet,
+        )
         return sheet
 
 
+def around(
+    boxes: Boxes, person: float, width: int, height: int, across: int = 1
+) -> tuple[Floats, Floats, Integers]:
+    """The corners, steps and places for `cut` of equal patches, row by row, each with a box in its middle.
+
+    Each box is scaled to be `person` pixels tall.
+    """
+    count = len(boxes)
+    patches = np.empty((count, 2)), np.empty(count), np.empty((count, 4), np.int64)
+    _lay_out(boxes, float(person), width, height, across, *patches)
+    return patches
+
+
+@scratch
+def _work_rows(image_width: int, sheet_width: int) -> tuple[Array, ...]:
+    line, taps = aligned(image_width + 2 * _RUN, u32), aligned((2, sheet_width), u32)
+    # Each pixel of the line together with the next, for one read in place of two.
+    neighbours = np.ndarray(len(line) - 1, np.uint64, line, strides=line.strides)
+    return line.view(np.uint8), neighbours, taps[0], taps[1], aligned(sheet_width, np.uint64)
+
+
+@exact_kernel
+def _lay_out(
+    boxes: Array,
+    person: float,
+    width: int,
+    height: int,
+    across: int,
+    corners: Array,
+    steps: Array,
+    places: Array,
+) -> None:
+    for i, box in enumerate(boxes):
+        steps[i] = max(box[3] - box[1], _LEAST_HEIGHT) / person
+        corners[i, 0] = (box[0] + box[2]) / 2 / steps[i] - width / 2
+        corners[i, 1] = (box[1] + box[3]) / 2 / steps[i] - height / 2
+        places[i, 0], places[i, 1], places[i, 2], places[i, 3] = (
+            i % across * width,
+            i // across * height,
+            width,
+            height,
+        )
+
+
+@exact_kernel
+def _can_cut(corners: Array, steps: Array, places: Array, height: int, width: int) -> bool:
+    for i, place in enumerate(places):
+        if not (np.isfinite(corners[i, 0]) and np.isfinite(corners[i, 1]) and 0 < steps[i] < np.inf):
+            return False
+        if (
+            min(place[0], place[1], place[2], place[3]) < 0
+            or place[2] > width - place[0]
+            or place[3] > height - place[1]
+        ):
+            return False
+    return True
+
+
 @kernel
-def _build(rgb: Array, octaves: Array, words: Array) -> None:
-    """Fill words with one 0x00BBGGRR a pixel, for each (start, height, width) row of octaves."""
-    count = len(rgb) // 3
+def _build(rgb: Array, octaves: Array, out: Array) -> None:
+    """Fill out with one 0x00BBGGRR a pixel, for each (start, height, width) row of octaves."""
+    count, words = len(rgb) // 3, out.view(u32)
     whole = rgb[: count // 4 * 12].view(u32)
     for i in range(count // 4):  # four pixels from three words
         a, b, c = whole[3 * i], whole[3 * i + 1], whole[3 * i + 2]
@@ -118,10 +189,12 @@ def _cut(
     steps: Array,
     places: Array,
     work: tuple[Array, ...],
+    fill: int,
     sheet: Array,
 ) -> None:
     """Draw on sheet (3, h, w) the patches given by corners (n, 2), steps (n,) and places (n, 4)."""
     blended, neighbours, taps, weights, pairs = work
+    sheet.reshape(-1).fill(fill)
     for i in range(len(steps)):
         k = min(max(int(np.log2(steps[i]) + 1e-6), 0), len(octaves) - 1)
         start, height, width = octaves[k, 0], octaves[k, 1], octaves[k, 2]

@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from passerby.arrays import Array, Boxes, Floats
+from passerby.arrays import Array, Boxes, Floats, Integers
 from passerby.jit import kernel
 from passerby.parts import Settings
 
@@ -23,16 +23,14 @@ class Suppression(Settings):
     vote_scale: float = Field(default=1.0, gt=0)
     """each weighing e times less for this much less score."""
 
-    def apply(self, boxes: Boxes, scores: Floats) -> tuple[Boxes, Floats]:
-        """The boxes that are left and their scores, best first."""
-        order = np.argsort(-scores, kind="stable")
-        boxes, scores = np.ascontiguousarray(boxes[order]), scores[order].astype(np.float64)
-        fates = np.full(len(boxes), _KEPT)
-        covered = _GONE if self.cover_penalty is None else _COVERED
-        _suppress(boxes, scores, self.max_iou, self.max_cover, covered, self.vote_iou, self.vote_scale, fates)
-        scores -= (fates == _COVERED) * (self.cover_penalty or 0)
-        kept = np.flatnonzero(fates != _GONE)
-        kept = kept[np.argsort(-scores[kept], kind="stable")]
+    def apply(self, boxes: Boxes, scores: Floats, groups: Integers | None = None) -> tuple[Boxes, Floats]:
+        """The boxes that are left and their scores, best first. Boxes of one group leave each other alone."""
+        order = (-scores).argsort(kind="stable")
+        boxes, scores = boxes.take(order, axis=0), scores.take(order).astype(np.float64)
+        fates, groups = np.empty(len(order), np.int64), order if groups is None else groups[order]
+        overlaps, votes = (self.max_iou, self.max_cover), (self.vote_iou, self.vote_scale)
+        count = _suppress(boxes, scores, groups, *overlaps, self.cover_penalty or 0.0, *votes, fates)
+        kept = (-scores[:count]).argsort(kind="stable") if self.cover_penalty else slice(count)
         return boxes[kept], scores[kept]
 
 
@@ -40,14 +38,17 @@ class Suppression(Settings):
 def _suppress(
     boxes: Array,
     scores: Array,
+    groups: Array,
     max_iou: float,
     max_cover: float,
-    covered: int,
+    penalty: float,
     vote_iou: float,
     vote_scale: float,
     fates: Array,
-) -> None:
-    """Set fates (n,) for boxes (n, 4), sorted by falling scores (n,), and move those that stay."""
+) -> int:
+    """Of boxes (n, 4), sorted by falling scores (n,), move those that stay to the front, and count them."""
+    fates.fill(_KEPT)
+    count, covered = 0, _COVERED if penalty else _GONE
     for i in range(len(boxes)):
         if fates[i] == _GONE:
             continue
@@ -56,7 +57,7 @@ def _suppress(
         for j in range(i + 1, len(boxes)):
             across = min(right, boxes[j, 2]) - max(left, boxes[j, 0])
             down = min(bottom, boxes[j, 3]) - max(top, boxes[j, 1])
-            if across <= 0 or down <= 0 or fates[j] == _GONE:
+            if across <= 0 or down <= 0 or fates[j] == _GONE or groups[i] == groups[j]:
                 continue
             shared, other = across * down, (boxes[j, 2] - boxes[j, 0]) * (boxes[j, 3] - boxes[j, 1])
             iou = shared / (area + other - shared)
@@ -69,3 +70,8 @@ def _suppress(
                 total += weight
                 for side in range(4):
                     boxes[i, side] += (boxes[j, side] - boxes[i, side]) * weight / total
+        for side in range(4):
+            boxes[count, side] = boxes[i, side]
+        scores[count] = scores[i] - (penalty if fates[i] == _COVERED else 0.0)
+        count += 1
+    return count

@@ -1,7 +1,9 @@
 """What every feature provides."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import numpy as np
 from pydantic import PositiveInt
@@ -23,8 +25,13 @@ class Crops:
 
     def corners(self, cell: int) -> Integers:
         """Each crop's first row and column of cells."""
-        places = np.divmod(np.arange(self.count), self.sheet.shape[2] // self.width)
-        return np.asarray(np.column_stack(places) * [self.height // cell, self.width // cell])
+        across, down, along = self.sheet.shape[2] // self.width, self.height // cell, self.width // cell
+        return _corners(self.count, across, down, along)
+
+
+@lru_cache(maxsize=256)
+def _corners(count: int, across: int, down: int, along: int) -> Integers:
+    return np.asarray(np.column_stack(np.divmod(np.arange(count), across)) * [down, along])
 
 
 class Feature(Part):
@@ -85,10 +92,12 @@ class Feature(Part):
 
     def vectors(self, crops: Crops, layout: Integers) -> Array:
         """One row a crop: its values at `layout`. A feature that can compute just those overrides this."""
-        maps = self.checked_maps(crops.sheet)
-        return Windows.in_maps(
-            maps, layout, crops.corners(self.cell) @ np.array([maps.shape[2], 1])
-        ).vectors()
+        maps, corners = self.checked_maps(crops.sheet), crops.corners(self.cell)
+        return Windows.in_maps(maps, layout, corners[:, 0] * maps.shape[2] + corners[:, 1]).vectors()
+
+    def reader(self, layout: Integers) -> Callable[[Crops], Array]:
+        """`vectors` for many calls with one layout."""
+        return partial(self.vectors, layout=np.ascontiguousarray(layout))
 
     def checked_maps(self, planes: Planes) -> Array:
         """`maps` as the kernels need them, whoever wrote the feature: contiguous, uint8 or float32."""

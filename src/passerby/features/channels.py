@@ -8,7 +8,7 @@ from numpy import int16 as i16
 
 from passerby.arrays import Array, Floats, Planes
 from passerby.features.base import Feature
-from passerby.jit import aligned, kernel
+from passerby.jit import aligned, kernel, scratch
 
 ORIENTATIONS = 6
 MAGNITUDE = 3
@@ -56,6 +56,7 @@ class Channels(Feature):
         return out
 
 
+@scratch
 def _work_rows(width: int, columns: int) -> tuple[Array, ...]:
     pixel_rows = aligned((10, width + 32), i16)
     sums, pooled = aligned((CHANNELS, width), i16), aligned((3, CHANNELS, columns), f32)

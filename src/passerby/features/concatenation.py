@@ -1,8 +1,8 @@
 """Several features side by side."""
 
 import math
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from itertools import accumulate
 
 import numpy as np
@@ -72,9 +72,14 @@ class Concatenation(Feature):
         return np.concatenate(self._of_one_type(stack))
 
     def vectors(self, crops: Crops, layout: Integers) -> Array:
+        return self.reader(layout)(crops)
+
+    def reader(self, layout: Integers) -> Callable[[Crops], Array]:
         """Each part computes its own dimensions, which must lie together. A part with none is skipped."""
-        blocks = [part.vectors(crops, own) for part, own in self._unfolded(layout) if len(own)]
-        return np.hstack(self._of_one_type(blocks))
+        return partial(self._joined, [part.reader(own) for part, own in self._unfolded(layout) if len(own)])
+
+    def _joined(self, readers: list[Callable[[Crops], Array]], crops: Crops) -> Array:
+        return np.concatenate(self._of_one_type([read(crops) for read in readers]), axis=1)
 
     def footprints(self, layout: Integers) -> Integers:
         return np.concatenate([part.footprints(own) for part, own in self._unfolded(layout)])

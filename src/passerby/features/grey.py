@@ -6,12 +6,12 @@ from pydantic import Field
 
 from passerby.arrays import Array, Planes
 from passerby.features.base import Feature
-from passerby.jit import aligned, kernel
+from passerby.jit import kernel
 
 
 def brightness(planes: Planes) -> Array:
     """(height, width) uint8: (R + 2G + B) / 4, rounded."""
-    out = aligned(planes.shape[1:], np.uint8)
+    out = np.empty(planes.shape[1:], np.uint8)
     _brightness(np.ascontiguousarray(planes).reshape(3, -1), out.reshape(-1))
     return out
 

@@ -1,5 +1,6 @@
 """Histograms of oriented gradients (Dalal and Triggs, CVPR 2005)."""
 
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -8,7 +9,7 @@ from pydantic import Field
 
 from passerby.arrays import Array, Floats, Integers, Planes
 from passerby.features.base import Crops, Feature, grid_layout
-from passerby.jit import aligned, kernel, summing_kernel
+from passerby.jit import aligned, kernel, scratch, summing_kernel
 
 CLIP = 0.2
 """L2-Hys: a normalised block's values are clipped here, and normalised again."""
@@ -52,39 +53,25 @@ class Hog(Feature):
         """A value's own cell of its block."""
         return self._cells(layout[:, :0:-1] + np.column_stack(np.divmod(layout[:, 0] // self.bins, 2)), 1)
 
+    @property
     def shares(self) -> Array:
-        """(2, 2 * cell): along one axis, the share that each pixel of a block gives to each of its cells."""
-        position = np.arange(2 * self.cell)
-        if self.voting == "linear":
-            return np.stack([position < self.cell, position >= self.cell]).astype(f32)
-        gaussian = np.exp(-0.5 * ((position - self.cell) / (self.cell / 2)) ** 2)
-        distance = abs((position + 0.5) / self.cell - np.array([[0.5], [1.5]]))
-        return np.asarray(np.maximum(1 - distance, 0) * gaussian, f32)
+        return _shares(self.cell, self.voting)
 
     def maps(self, planes: Planes) -> Array:
         rows, columns = self.grid_shape(planes)
         width = planes.shape[2]
         out = aligned((self.channels, rows, columns), f32)
         if out.size:
-            pitch = width + 16  # rows a power of two apart would compete for one set of the cache
-            polar, sums = aligned((2, self.cell, pitch), f32), aligned((self.bins, 4, pitch), f32)
-            polar.fill(0)
-            sums.fill(0)
-            work = (
-                aligned((3, 3, width + 16), f32),
-                aligned((4, pitch), f32),
-                polar,
-                sums,
-            )
-            _hog(np.ascontiguousarray(planes), self.shares(), work, out)
+            work, norms = _work_rows(width, self.cell, self.bins)
+            _hog(np.ascontiguousarray(planes), self.shares, work, out)
             normalise = _l2_hys if self.norm == "l2-hys" else _l1_sqrt
-            normalise(out, f32(self.floor * self.channels), aligned(columns, f32))
+            normalise(out, f32(self.floor * self.channels), norms)
         return out
 
     def vectors(self, crops: Crops, layout: Integers) -> Array:
         if self.norm == "l2-hys" or len(layout) * self.cell**2 > SPARSE_LIMIT * crops.height * crops.width:
             return super().vectors(crops, layout)
-        shares, width = self.shares(), crops.sheet.shape[2]
+        shares, width = self.shares, crops.sheet.shape[2]
         weights = np.einsum("iy,jx->jiyx", shares, shares).reshape(4, -1)
         work = (
             aligned((3, 3, width + 16), f32),
@@ -99,6 +86,26 @@ class Hog(Feature):
         planes, floor = np.ascontiguousarray(crops.sheet), f32(self.floor * self.channels)
         _some_values(planes, crops.height, crops.width, self.bins, floor, tables, work, out)
         return out
+
+
+@cache
+def _shares(cell: int, voting: str) -> Array:
+    """(2, 2 * cell): along one axis, the share that each pixel of a block gives to each of its cells."""
+    position = np.arange(2 * cell)
+    if voting == "linear":
+        return np.stack([position < cell, position >= cell]).astype(f32)
+    gaussian = np.exp(-0.5 * ((position - cell) / (cell / 2)) ** 2)
+    distance = abs((position + 0.5) / cell - np.array([[0.5], [1.5]]))
+    return np.asarray(np.maximum(1 - distance, 0) * gaussian, f32)
+
+
+@scratch
+def _work_rows(width: int, cell: int, bins: int) -> tuple[tuple[Array, ...], Array]:
+    pitch = width + 16  # rows a power of two apart would compete for one set of the cache
+    polar, sums = aligned((2, cell, pitch), f32), aligned((bins, 4, pitch), f32)
+    polar.fill(0)
+    sums.fill(0)
+    return (aligned((3, 3, pitch), f32), aligned((4, pitch), f32), polar, sums), aligned(width // cell, f32)
 
 
 @kernel

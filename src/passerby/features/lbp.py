@@ -33,10 +33,16 @@ def code_table(code: Code) -> Array:
     return np.unique(labels[code], return_inverse=True)[1].astype(np.uint8)
 
 
+@cache
+def _bins(code: Code) -> int:
+    return int(code_table(code).max()) + 1
+
+
 def patterns(grey: Array, tolerance: float = 0) -> Array:
     """Each pixel's 8 bits, anticlockwise from the east: is that neighbour at least `tolerance` brighter?"""
-    out = aligned(grey.shape, np.uint8)
-    _patterns(np.pad(grey, 1, mode="edge"), f32(tolerance), out)
+    out, padded = np.empty(grey.shape, np.uint8), np.empty((grey.shape[0] + 2, grey.shape[1] + 2), grey.dtype)
+    _pad(grey, padded)
+    _patterns(padded, f32(tolerance), out)
     return out
 
 
@@ -51,7 +57,7 @@ class Lbp(Feature):
 
     @property
     def channels(self) -> int:
-        return int(code_table(self.code).max()) + 1
+        return _bins(self.code)
 
     @property
     def margin(self) -> int:
@@ -71,6 +77,16 @@ class Lbp(Feature):
             counts = np.zeros((2, self.channels, columns + 1), np.uint16)
             _histograms(patterns(brightness(planes), self.tolerance), code_table(self.code), counts, out)
         return out
+
+
+@kernel
+def _pad(grey: Array, out: Array) -> None:
+    """out (h + 2, w + 2): grey (h, w) with its edge repeated."""
+    for y in range(len(out) if grey.size else 0):
+        source, row = grey[min(max(y - 1, 0), len(grey) - 1)], out[y]
+        for x in range(len(source)):
+            row[x + 1] = source[x]
+        row[0], row[-1] = row[1], row[-2]
 
 
 @kernel

@@ -73,7 +73,7 @@ class Upright:
         if self._orientation is None:
             matrix = frame.side_data.get("DISPLAYMATRIX")
             self._orientation = Orientation() if matrix is None else from_display_matrix(bytes(matrix))
-        pixels = self._to_rgb.reformat(frame, format="rgb24").to_ndarray()
+        pixels = self._to_rgb.reformat(frame, format="rgb24", threads=1).to_ndarray()
         return self._orientation.apply(pixels)  # type: ignore[arg-type]
 
 

@@ -2,11 +2,12 @@
 
 from colorsys import hsv_to_rgb
 from functools import lru_cache
+from io import BytesIO
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from passerby.arrays import Pixels
+from passerby.arrays import Array, Pixels
 from passerby.boxes import Detections
 
 Colour = tuple[int, int, int]
@@ -52,6 +53,12 @@ def draw(pixels: Pixels, people: Detections) -> Pixels:
         x = max(0, min(left, image.width - label.width))
         image.paste(label, (x, max(0, top + line - label.height)), label)
     return np.array(image)
+
+
+def as_png(pixels: Array) -> bytes:
+    """RGB pixels, or a mask."""
+    Image.fromarray(pixels).save(png := BytesIO(), "PNG", compress_level=1)
+    return png.getvalue()
 
 
 @lru_cache(maxsize=256)

@@ -11,6 +11,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from passerby.arrays import Pixels
 from passerby.media.files import reporting_failure
+from passerby.threads import thread_count
 
 _TICK = Fraction(1, 90_000)
 """MPEG's clock, in which all the common frame rates are whole numbers."""
@@ -40,7 +41,7 @@ class Encoder:
         self._stream.time_base = codec.time_base = _TICK
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = ColorRange.MPEG
-        codec.thread_count = threads or 0
+        codec.thread_count = thread_count(threads)
 
     def encode(self, pixels: Pixels, time: float, duration: float) -> None:
         """A frame of another size than the first is scaled to it."""
@@ -55,6 +56,7 @@ class Encoder:
                 "yuv420p",
                 dst_colorspace=Colorspace.ITU709,
                 dst_color_range=ColorRange.MPEG,
+                threads=1,
             )
             self._last_tick = max(round(time / _TICK), self._last_tick + 1)
             frame.pts, frame.time_base = self._last_tick, _TICK

@@ -1,7 +1,7 @@
 """The kinds of input: a photo, a video, and a folder of numbered frames."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -40,6 +40,11 @@ class Source(ABC):
     @abstractmethod
     def frames(self) -> Iterator[LoadFrame]:
         """The frames in order, with as much of the reading as possible left for later."""
+
+    def read(self) -> Generator[Frame, None, None]:
+        """The frames themselves."""
+        for load in self.frames():
+            yield load()
 
     @abstractmethod
     def length(self) -> int | None:
@@ -95,6 +100,30 @@ class FrameFolder(Source):
         if len(numbers) < len(self.images):
             return range(len(self.images))
         return [number - numbers[0] for number in numbers]
+
+
+@dataclass(frozen=True, eq=False)
+class Relay(Source):
+    """Frames that the caller reads itself, under a name. It can be gone through once."""
+
+    given: Iterable[Frame]
+    own_name: str
+    """A path would respell an address."""
+
+    @classmethod
+    def of(cls, name: str, frames: Iterable[Frame]) -> Self:
+        return cls(Path(name), Path(name), frames, name)
+
+    @property
+    def name(self) -> str:
+        return self.own_name
+
+    def frames(self) -> Iterator[LoadFrame]:
+        for frame in self.given:
+            yield partial(Frame, frame.pixels, frame.index, frame.time)
+
+    def length(self) -> None:
+        return None
 
 
 def _load(path: Path, index: int, time: float | None) -> Frame:

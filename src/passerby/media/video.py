@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from passerby.arrays import Pixels
+from passerby.media.drawing import as_png
 
 UNTIMED_RATE = 25
 """Frames a second, for a sequence that does not say. Tracking and counting must agree on it."""
@@ -19,7 +20,7 @@ VIDEO_SUFFIXES = frozenset(_SUFFIXES.split())
 """In lower case. They pick videos out of a folder; `read_video` takes a file of any name."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Frame:
     pixels: Pixels
     index: int
@@ -29,19 +30,36 @@ class Frame:
 
     @property
     def seconds(self) -> float:
-        return self.index / UNTIMED_RATE if self.time is None else self.time
+        return seconds_of(self.index, self.time)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The width and height."""
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    def __repr__(self) -> str:
+        return f"<Frame {self.index}: {self.size[0]}x{self.size[1]}>"
+
+    def _repr_png_(self) -> bytes:
+        """What a notebook shows."""
+        return as_png(self.pixels)
+
+
+def seconds_of(index: int, time: float | None) -> float:
+    return index / UNTIMED_RATE if time is None else time
 
 
 T = TypeVar("T")
 
 
 def thinned(frames: Iterable[T], fps: float | None) -> Iterator[T]:
-    """The first frame of each 1 / fps seconds. What is not a frame, such as an error, is passed on."""
-    last = -1
+    """The first frame of each 1 / fps seconds. What has no `seconds`, such as an error, is passed on."""
+    last = None
     for frame in frames:
-        if fps is None or not isinstance(frame, Frame):
+        seconds = getattr(frame, "seconds", None)
+        if fps is None or seconds is None:
             yield frame
-        elif (slot := int(frame.seconds * fps + 1e-3)) > last:
+        elif (slot := (seconds * fps + 1e-3) // 1) != last:
             last = slot
             yield frame
 

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from passerby.atomic_write import atomic_write
-from passerby.survey.recording import SEAM
+from passerby.video.intervals import GAP
 
 OWN_FILES = {
     "counts": "counts.csv",
@@ -28,7 +28,7 @@ def back_up(record: Path, spans: Sequence[tuple[float, float]]) -> None:
         before = [[datetime.fromisoformat(edge).timestamp() for edge in span] for span in observed]
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return
-    if all(any(low - SEAM < start and end < high + SEAM for low, high in spans) for start, end in before):
+    if all(any(low - GAP < start and end < high + GAP for low, high in spans) for start, end in before):
         return
     folder = next(path for n in count(1) if not (path := record.with_name(f"earlier-{n}")).exists())
     folder.mkdir()

@@ -75,11 +75,12 @@ def _ticks(rows: Rows) -> tuple[list[float], list[str]]:
 
 
 def _counts(axes: Axes, rows: Rows, kind: str, name: str) -> None:
-    share = np.array(rows.observed) / np.diff(rows.edges)
-    counts = np.array([(row.came, -row.went) if row else (0, 0) for row in rows.of(kind, name)])
+    share = np.array([interval.observed for interval in rows.intervals]) / np.diff(rows.edges)
+    own = [interval.of((kind, name)) for interval in rows.intervals]
+    counts = np.array([(row.came, -row.went) if row else (0, 0) for row in own])
     for values, (label, colour) in zip(counts.T, _COLOURS.items(), strict=True):
         axes.stairs(values, rows.edges, fill=True, color=colour, label=label)
-    missing = np.array([row is None for row in rows.of(kind, name)])
+    missing = np.array([row is None for row in own])
     for label, mask, colour in (
         ("no footage", missing, "0.75"),
         ("partly observed", ~missing & (share < WHOLE), "0.92"),

@@ -23,32 +23,31 @@ def count_recording(
     pieces: Sequence[PlacedFile], counter: Counter, rows: Rows, threshold: float, listeners: Listeners
 ) -> list[tuple[float, float]]:
     """Fill the counter and the rows. Returns the stretches that were observed; tracks end with each."""
-    origin, tracker, spans = pieces[0].start, Tracker(), []
-    piece, began, last = pieces[0], 0.0, 0.0
+    origin, tracker, table, spans = pieces[0].start, Tracker(threshold), rows.table, []
+    piece, began = pieces[0], 0.0
 
     def record(events: Sequence[Event]) -> None:
         listeners.on_events(piece.name, events)
-        for event in events:
-            rows.add(origin + event.time, event)
+        table.add(events, origin)
 
     def end_span(end: float) -> None:
         record(counter.finish())
         tracker.forget()
         spans.append((origin + began, origin + end))
-        rows.observe(*spans[-1])
+        table.advance(origin + end)
 
-    for own, (frame, seconds, found, looks), time, gap_from in moments(pieces):
+    for own, (frame, seconds, found, colours), time, gap_from in moments(pieces):
         if gap_from is not None:
             end_span(gap_from)
+            table.advance(origin + time, observed=False)
             began = time
         if own is not piece:
             listeners.on_piece(piece := own)
         width, height = own.facts.size
-        people = tracker.update(found, looks, time - last or own.facts.step, (height, width))
-        people, last = as_saved(people[people.confidence >= threshold]), time
-        listeners.on_result(Result(own.name, frame, seconds, people, size=(width, height)))
+        people = tracker.follow(found, time, (width, height), colours)
+        listeners.on_result(Result(own.name, frame, seconds, as_saved(people), size=(width, height)))
         record(counter.update(people, time))
-        for zone in counter.zones:
-            rows.take_census(origin + time, zone.zone.name, zone.occupancy)
+        table.add_frame(origin + time, counter.occupancy)
     end_span(piece.end - origin)
+    table.advance(rows.edges[-1], observed=False)
     return spans

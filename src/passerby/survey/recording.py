@@ -11,9 +11,8 @@ from passerby.batch.archive import Entry
 from passerby.errors import InputError, UsageError
 from passerby.media.sources import Source
 from passerby.survey.sightings import FileFacts, Sighting, read_sightings
+from passerby.video.intervals import GAP
 
-SEAM = 1.0
-"""Seconds. Names give the time only to the second, so a shorter gap is none."""
 SAME_VIEW = 0.5
 """The correlation of two glimpses from which they are of one camera."""
 
@@ -84,9 +83,9 @@ def moments(pieces: Sequence[PlacedFile]) -> Iterator[Moment]:
         for sighting in read_sightings(piece.path):
             time = round(offset + sighting.time, 6)
             if sighting.time > piece.repeated - piece.facts.step / 2 and time >= last:
-                yield Moment(piece, sighting, time, covered if time - covered > SEAM - 1e-3 else None)
+                yield Moment(piece, sighting, time, covered if time - covered > GAP - 1e-3 else None)
                 last, covered = time, min(time + piece.facts.step, end)
-        covered = end if end - covered < SEAM else covered
+        covered = end if end - covered < GAP else covered
 
 
 def _differ(first: FileFacts, second: FileFacts) -> bool:

@@ -2,23 +2,18 @@
 
 import csv
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta, tzinfo
-from itertools import pairwise
 from typing import TextIO
 
 from passerby.errors import UsageError
 from passerby.survey.start_times import readings, spelt
-from passerby.video.count_logs import Row, name_cell, shapes_of
+from passerby.video.count_logs import name_cell
+from passerby.video.intervals import SLACK, Interval, IntervalTable, shapes_of
 from passerby.video.scene import Scene
-from passerby.video.shape_counters import Event
 
 DAY = 86_400
 MAX_INTERVALS = 200_000
 _HEADING = "start,end,kind,name,seconds_observed,in,out,peak_occupancy,mean_dwell"
-_SLACK = 5e-4
-"""Seconds. Times are good to a millisecond, so less than half of one is no footage."""
 
 
 def check_interval(seconds: float) -> None:
@@ -45,46 +40,28 @@ def edges(first: float, last: float, seconds: float, zone: tzinfo) -> list[float
         moments.update(readings(wall, zone) or [skipped])
         wall += timedelta(seconds=seconds)
     every = sorted(moments)
-    return every[bisect_right(every, first + _SLACK) - 1 : bisect_right(every, last - _SLACK) + 1]
+    return every[bisect_right(every, first + SLACK) - 1 : bisect_right(every, last - SLACK) + 1]
 
 
 class Rows:
     """Moments are seconds since 1970."""
 
     def __init__(self, scene: Scene, first: float, last: float, seconds: float, zone: tzinfo) -> None:
-        self.shapes, self.zone = shapes_of(scene), zone
-        self.edges = edges(first, last, seconds, zone)
-        self.observed = [0.0] * (len(self.edges) - 1)
-        self._rows: defaultdict[tuple[int, str, str], Row] = defaultdict(Row)
+        self.shapes, self.zone, self.edges = shapes_of(scene), zone, edges(first, last, seconds, zone)
+        self._ended: list[Interval] = []
+        self.table = IntervalTable(scene, self.edges, first, self._ended.append)
 
-    def observe(self, start: float, end: float) -> None:
-        for index in range(self._index(start), self._index(end) + 1):
-            self.observed[index] += max(min(end, self.edges[index + 1]) - max(start, self.edges[index]), 0)
-
-    def add(self, moment: float, event: Event) -> None:
-        self._rows[self._index(moment), event.kind, event.name].add(event)
-
-    def take_census(self, moment: float, zone: str, people: int) -> None:
-        row = self._rows[self._index(moment), "zone", zone]
-        row.peak = max(row.peak, people)
-
-    def of(self, kind: str, name: str) -> Iterator[Row | None]:
-        """One shape's row for each interval; None where there is no footage."""
-        return (self._row(index, kind, name) for index in range(len(self.observed)))
+    @property
+    def intervals(self) -> list[Interval]:
+        """All of them, once the table has been filled."""
+        return [*self._ended, self.table.finish()]
 
     def write(self, file: TextIO) -> None:
         table = csv.writer(file)
         table.writerow(_HEADING.split(","))
-        for index, span in enumerate(pairwise(spelt(edge, self.zone) for edge in self.edges)):
+        for interval in self.intervals:
+            span = spelt(interval.start, self.zone), spelt(interval.end, self.zone)
             for kind, name in self.shapes:
-                row = self._row(index, kind, name)
-                cells: Sequence[object] = row.cells(kind) if row else [None] * 4
                 table.writerow(
-                    [*span, kind, name_cell(name), f"{round(self.observed[index], 3):.10g}", *cells]
+                    [*span, kind, name_cell(name), interval.observed_cell, *interval.cells((kind, name))]
                 )
-
-    def _row(self, index: int, kind: str, name: str) -> Row | None:
-        return self._rows.get((index, kind, name), Row()) if self.observed[index] > _SLACK else None
-
-    def _index(self, moment: float) -> int:
-        return min(max(bisect_right(self.edges, moment + _SLACK) - 1, 0), len(self.observed) - 1)

@@ -5,7 +5,7 @@ import json
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 from typing import BinaryIO, NamedTuple
@@ -13,18 +13,17 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 from PIL import Image
 
-from passerby.arrays import Floats, Pixels
+from passerby.arrays import Array, Pixels
 from passerby.batch.jobs import Check, Findings
-from passerby.batch.scanning import Settings
 from passerby.boxes import Detections, as_boxes
 from passerby.detection.detector import Detector
 from passerby.detection.pyramid import Pyramid
 from passerby.errors import InputError
-from passerby.media.sources import Source
-from passerby.media.video import UNTIMED_RATE, Frame, thinned
-from passerby.threads import read_ahead
+from passerby.media.sources import Relay, Source
+from passerby.media.video import UNTIMED_RATE, Frame
 from passerby.video import appearance
-from passerby.video.camera import VideoDetector
+from passerby.video.settings import Settings
+from passerby.video.streaming import DetectedFrame, stream_sources
 from passerby.video.tracking import WEAK
 
 GLIMPSE = 24, 18
@@ -36,7 +35,8 @@ class Sighting(NamedTuple):
     frame: int
     time: float
     people: Detections
-    looks: Floats
+    colours: Array
+    """Their `appearance.histograms`."""
 
 
 class FileFacts(NamedTuple):
@@ -59,15 +59,15 @@ class Watching:
 
     def write(self, detector: Detector, source: Source, name: str, file: BinaryIO, check: Check) -> Findings:
         own, found, reader = self.settings, Findings(), _Reader(source)
-        camera = VideoDetector(detector, own.min_height, own.max_height, WEAK, own.motion)
-        frames = read_ahead(thinned(reader.frames(), own.fps), own.threads)
+        frames = stream_sources(
+            [Relay.of(source.name, reader.frames())], detector, replace(own, threshold=WEAK)
+        )
         with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed, closing(frames):
             try:
                 for frame in frames:
                     check()
-                    people = _detect(camera, frame, source)
-                    packed.write(_line(frame, people))
-                    found.frames, found.people = found.frames + 1, found.people + len(people)
+                    packed.write(_line(frame))
+                    found.frames, found.people = found.frames + 1, found.people + len(frame.people)
             except InputError as error:
                 found.failure = str(error)
         found.facts = reader.facts(own.fps)._asdict() if found.frames else {}
@@ -79,17 +79,11 @@ def read_sightings(path: Path) -> Iterator[Sighting]:
         for frame, time, boxes, confidence, colours in map(json.loads, lines):
             counts = np.frombuffer(bytes.fromhex(colours), np.uint8).reshape(-1, appearance.SIZE)
             people = Detections(as_boxes(boxes), np.array(confidence, np.float64))
-            yield Sighting(frame, time, people, appearance.looks_from(counts))
+            yield Sighting(frame, time, people, counts)
 
 
-def _detect(camera: VideoDetector, frame: Frame, source: Source) -> Detections:
-    try:
-        return camera.update(frame.pixels, frame.seconds)
-    except InputError as error:
-        raise InputError(f"{source.name}: {error}") from None
-
-
-def _line(frame: Frame, people: Detections) -> bytes:
+def _line(frame: DetectedFrame) -> bytes:
+    people = frame.people
     colours = appearance.histograms(Pyramid(frame.pixels), people.xyxy).tobytes().hex() if len(people) else ""
     row = frame.index, frame.seconds, people.xyxy.tolist(), people.confidence.tolist(), colours
     return json.dumps(row).encode() + b"\n"
@@ -103,8 +97,7 @@ class _Reader:
         self._times: deque[float] = deque(maxlen=_RECENT_STEPS)
 
     def frames(self) -> Iterator[Frame]:
-        for load in self._source.frames():
-            frame = load()
+        for frame in self._source.read():
             if not self._times:
                 self._shape, self._glimpse = frame.pixels.shape, _glimpse(frame.pixels)
             if frame.pixels.shape != self._shape:

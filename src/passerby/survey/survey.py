@@ -11,9 +11,8 @@ from typing import Any, Literal, TextIO
 
 from passerby.atomic_write import atomic_write
 from passerby.batch.archive import Entry
-from passerby.batch.result_cache import model_digest
-from passerby.batch.scanning import Settings
 from passerby.detection.detector import Detector
+from passerby.detection.models import model_digest, site_of
 from passerby.errors import InputError, UsageError
 from passerby.labels.manual_counts import read_tallies
 from passerby.labels.results import writer_for
@@ -29,6 +28,7 @@ from passerby.survey.start_times import StartTimes, spelt
 from passerby.video.count_logs import EventLog
 from passerby.video.counting import Counter
 from passerby.video.scene import Scene
+from passerby.video.settings import Settings
 from passerby.video.shape_counters import Event
 
 FORMAT = 1
@@ -158,7 +158,7 @@ class Survey:
     def _record(
         self, model: tuple[str, Detector], pieces: Sequence[PlacedFile], spans: Sequence[tuple[float, float]]
     ) -> dict[str, Any]:
-        clock, site = self._clock, model[1].site
+        clock, site = self._clock, site_of(model[1])
 
         def at(moment: float) -> str:
             return spelt(moment, clock.zone, "milliseconds")
@@ -205,9 +205,8 @@ def _first_size(sources: Sequence[Source]) -> tuple[int, int]:
     errors = []
     for source in sources:
         try:
-            with closing(load() for load in source.frames()) as frames:
-                height, width, _ = next(frames).pixels.shape
-            return width, height
+            with closing(source.read()) as frames:
+                return next(frames).size
         except InputError as error:
             errors.append(error)
     raise errors[0] if errors else InputError("No file could be placed in time.")

@@ -9,8 +9,9 @@ from passerby.arrays import Floats, Mask, Pixels
 from passerby.boxes import Detections, heights
 from passerby.detection.calibration import Calibration
 from passerby.detection.card import Figures
-from passerby.detection.detector import SMALLEST_DEFAULT_HEIGHT, Detector
+from passerby.detection.detector import SMALLEST_DEFAULT_HEIGHT
 from passerby.detection.pyramid import Pyramid
+from passerby.detection.sliding_window.detector import WindowDetector
 from passerby.evaluation.matching import PEDESTRIAN
 from passerby.evaluation.metrics import Curve, curve
 from passerby.labels.dataset import Sample
@@ -20,7 +21,9 @@ CANDIDATES_PER_PERSON = 3
 """The fit sees only this many of the best candidates, so that the mass of easy ones does not bend it."""
 
 
-def calibrate(detector: Detector, held: Corpus, smallest: float, rng: np.random.Generator) -> Detector:
+def calibrate(
+    detector: WindowDetector, held: Corpus, smallest: float, rng: np.random.Generator
+) -> WindowDetector:
     """The detector with its calibration and figures. `smallest` is the least height that was labelled."""
     measured = raw_curve(detector, held, smallest or SMALLEST_DEFAULT_HEIGHT, rng)
     best = slice(CANDIDATES_PER_PERSON * max(measured.people, 10))
@@ -37,7 +40,7 @@ def calibrate(detector: Detector, held: Corpus, smallest: float, rng: np.random.
     )
 
 
-def raw_curve(detector: Detector, held: Corpus, smallest: float, rng: np.random.Generator) -> Curve:
+def raw_curve(detector: WindowDetector, held: Corpus, smallest: float, rng: np.random.Generator) -> Curve:
     def work(sample: Sample, pixels: Pixels, _: np.random.Generator) -> Detections:
         pyramid = Pyramid(pixels)
         own = 0.9 * heights(sample.people).min() if sample.is_crop else max(smallest, len(pixels) / 20)

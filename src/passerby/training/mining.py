@@ -10,9 +10,9 @@ from PIL import Image
 from passerby.arrays import Array, Boxes, Mask, Pixels
 from passerby.boxes import PERSON_ASPECT, areas, from_centres, intersections, iou, with_aspect
 from passerby.classifiers import Scorer
-from passerby.detection.detector import Detector
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.sliding_window.descriptor import Descriptor
+from passerby.detection.sliding_window.detector import WindowDetector
 from passerby.detection.sliding_window.recipe import Scan, StageRecipe
 from passerby.detection.sliding_window.stage import Stage
 from passerby.detection.suppression import Suppression
@@ -52,7 +52,7 @@ class Miner:
     """The `Negatives` of one stage: windows that pass all the stages before it."""
 
     corpus: Corpus
-    earlier: Detector
+    earlier: WindowDetector
     recipe: StageRecipe
     descriptor: Descriptor
     rng: np.random.Generator
@@ -67,12 +67,12 @@ class Miner:
             raise InputError("The data has no background to learn from. Add images with nobody in them.")
         return vectors
 
-    def _with_trial(self, scorer: Scorer, above: float) -> Detector:
+    def _with_trial(self, scorer: Scorer, above: float) -> WindowDetector:
         alone = self.recipe.classifiers[0].model_copy(update={"weight": 1.0})
         recipe = self.recipe.model_copy(update={"classifiers": (alone,), "cut": above})
         return replace(self.earlier, stages=(*self.earlier.stages, Stage(recipe, self.descriptor, (scorer,))))
 
-    def _mine(self, count: int, detector: Detector) -> Array:
+    def _mine(self, count: int, detector: WindowDetector) -> Array:
         """Sweep random batches of images until there are enough, or the data has no more to give."""
         scenes = [sample for sample in self.corpus.samples if not sample.is_crop]
         order = np.concatenate([self.rng.permutation(len(scenes)) for _ in range(MAX_PASSES)])
@@ -95,7 +95,7 @@ class Miner:
         return np.concatenate(found)[self.rng.permutation(total)[:count]]
 
     def _mine_image(
-        self, detector: Detector, limit: int, sample: Sample, pixels: Pixels, rng: np.random.Generator
+        self, detector: WindowDetector, limit: int, sample: Sample, pixels: Pixels, rng: np.random.Generator
     ) -> Array:
         augment, person = self.recipe.augment, self.recipe.window.person_height
         height, width, _ = pixels.shape

@@ -10,12 +10,13 @@ from passerby.arguments import OneOrMore, listed
 from passerby.classifiers import Lesson
 from passerby.classifiers.regressor import Refiner
 from passerby.detection.card import Card, TrainingSet
-from passerby.detection.detector import Detector
+from passerby.detection.sliding_window.detector import WindowDetector
 from passerby.detection.sliding_window.recipe import Recipe, StageRecipe, read_recipe
 from passerby.detection.sliding_window.stage import Stage
 from passerby.errors import InputError
 from passerby.labels import Dataset, load_dataset
 from passerby.reduction import Reducer
+from passerby.threads import one_blas_thread
 from passerby.training.calibrate import calibrate
 from passerby.training.corpus import Corpus, Report, hold_out
 from passerby.training.mining import Miner
@@ -34,7 +35,7 @@ def train(
     seed: int = 0,
     threads: int | None = None,
     report: Report = lambda step, done, total: None,
-) -> Detector:
+) -> WindowDetector:
     """Train on labelled folders, or on what `load_dataset` read. The same seed gives the same model."""
     recipe = recipe if isinstance(recipe, Recipe) else read_recipe(recipe)
     given: list[Dataset | str | Path] = listed(datasets)
@@ -51,14 +52,16 @@ def train(
         TrainingSet(name=d.name, images=len(d.samples), people=sum(len(s.people) for s in d.samples))
         for d in loaded
     )
-    detector = Detector(recipe, (), card=Card(seed=seed, data=data))
-    with threadpool_limits(1):  # BLAS sums in an order that depends on its thread count
+    detector = WindowDetector(recipe, (), card=Card(seed=seed, data=data))
+    with one_blas_thread, threadpool_limits(1):  # BLAS sums in an order that depends on its thread count
         for stage in recipe.stages:
             detector = add_stage(detector, stage, corpus, rng)
         return calibrate(detector, replace(corpus, samples=held), corpus.smallest_labelled, rng)
 
 
-def add_stage(detector: Detector, recipe: StageRecipe, corpus: Corpus, rng: np.random.Generator) -> Detector:
+def add_stage(
+    detector: WindowDetector, recipe: StageRecipe, corpus: Corpus, rng: np.random.Generator
+) -> WindowDetector:
     """The detector with one more stage, trained against the mistakes of those it has."""
     positives, offsets = collect_positives(corpus, recipe, rng)
     earlier = replace(detector, stages=detector.stages[: recipe.mine_after])

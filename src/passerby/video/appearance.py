@@ -3,35 +3,37 @@
 import numpy as np
 
 from passerby.arrays import Array, Boxes, Floats
-from passerby.boxes import centres, heights
-from passerby.detection.pyramid import Pyramid
+from passerby.detection.pyramid import Pyramid, around
+from passerby.jit import kernel
 
 _WIDTH, _HEIGHT, _PERSON = 6, 20, 26
 """The middle of a person, from shoulders to shins, on a grid where the whole height is `_PERSON`."""
 _EDGES = (32, 64, 112, 176)
-_LEVELS = np.digitize(np.arange(256), _EDGES)
-_BINS = (len(_EDGES) + 1) ** 3
+_LEVELS, _STEPS = np.digitize(np.arange(256), _EDGES), len(_EDGES) + 1
+_BINS = _STEPS**3
 
 SIZE = 2 * _BINS
-
-
-def looks(pyramid: Pyramid, boxes: Boxes) -> Floats:
-    """Unit vectors whose dot product is the Bhattacharyya coefficient of torso and legs: 1 for the same."""
-    return looks_from(histograms(pyramid, boxes))
-
-
-def looks_from(counts: Array) -> Floats:
-    return np.sqrt(counts / (_WIDTH * _HEIGHT))
+_ROOTS = np.sqrt(np.arange(256) / (_WIDTH * _HEIGHT))
 
 
 def histograms(pyramid: Pyramid, boxes: Boxes) -> Array:
     """(n, SIZE) bytes: how many of a few samples of the torso, and then of the legs, have each colour."""
-    count, size = len(boxes), np.array([_WIDTH, _HEIGHT])
-    steps = np.maximum(heights(boxes), 1) / _PERSON
-    places = np.arange(count)[:, None] * np.array([0, _HEIGHT, 0, 0]) + np.array([0, 0, _WIDTH, _HEIGHT])
-    sheet = pyramid.cut(centres(boxes) / steps[:, None] - size / 2, steps, places, (count * _HEIGHT, _WIDTH))
-    red, green, blue = _LEVELS[sheet].reshape(3, 2 * count, _WIDTH * _HEIGHT // 2)
-    bins = (
-        (red * (len(_EDGES) + 1) + green) * (len(_EDGES) + 1) + blue + np.arange(2 * count)[:, None] * _BINS
-    )
-    return np.bincount(bins.ravel(), minlength=count * SIZE).reshape(count, SIZE).astype(np.uint8)
+    count = len(boxes)
+    counts = np.zeros((count, SIZE), np.uint8)
+    if count:
+        _count(pyramid.cut(*around(boxes, _PERSON, _WIDTH, _HEIGHT), (count * _HEIGHT, _WIDTH)), counts)
+    return counts
+
+
+def looks(counts: Array) -> Floats:
+    """Unit vectors whose dot product is the Bhattacharyya coefficient of two histograms: 1 for the same."""
+    return _ROOTS.take(counts)
+
+
+@kernel
+def _count(sheet: Array, counts: Array) -> None:
+    for y in range(sheet.shape[1]):
+        person, half = divmod(y // (_HEIGHT // 2), 2)
+        for x in range(_WIDTH):
+            red, green, blue = _LEVELS[sheet[0, y, x]], _LEVELS[sheet[1, y, x]], _LEVELS[sheet[2, y, x]]
+            counts[person, half * _BINS + (red * _STEPS + green) * _STEPS + blue] += 1

@@ -18,6 +18,8 @@ SHADOW_DARKEST, SHADOW_TINT, SHADOW_TEXTURE = 0.5, 7.0, 10.0
 """A shadow dims a pixel to no less than this. Its colour and its edges stay within so many grey levels."""
 
 _NOISE, _STILL = 3, 4
+_SAMPLED = 8
+"""The change of light is judged from every so many pixels, across and down."""
 
 
 class Background:
@@ -25,24 +27,50 @@ class Background:
 
     def __init__(self, pixels: Array) -> None:
         """`pixels` is a small image, as `Pyramid.halving` gives it."""
-        self._last = np.ascontiguousarray(pixels[..., :3].transpose(2, 0, 1), f32)
-        self._model = np.concatenate([self._last, np.zeros((2, *pixels.shape[:2]), f32)])
+        self._shape, count = pixels.shape[:2], pixels.size // 4
+        self._last, self._image, self._model = (
+            np.empty((3, count), f32),
+            np.empty((3, count), f32),
+            np.zeros((5, count), f32),
+        )
+        self._ratios = np.empty(pixels[::_SAMPLED, ::_SAMPLED, 0].size, f32)
+        _to_planes(pixels.reshape(-1), self._last)
+        self._model[:3] = self._last
 
     def update(self, pixels: Array, seconds: float) -> tuple[Mask, float]:
         """Which pixels are not background, and how much brighter than the background the whole image is."""
-        image = np.ascontiguousarray(pixels[..., :3].transpose(2, 0, 1), f32)
-        ratios = ((image[1, ::8, ::8] + 8) / (self._model[1, ::8, ::8] + 8)).ravel()
-        gain = float(np.partition(ratios, len(ratios) // 2)[len(ratios) // 2])
-        changed = np.zeros(image.shape[1:], np.bool_)
-        _classify(_flat(image), _flat(self._model), image.shape[2], f32(gain), changed.reshape(-1))
-        rate = f32(1 - math.exp(-seconds / LEARN_SECONDS))
-        _learn(_flat(image), _flat(self._last), changed.reshape(-1), rate, f32(seconds), _flat(self._model))
-        self._last = image
-        return changed, gain
+        if pixels.shape != (*self._shape, 4):
+            raise ValueError(f"the background is of {self._shape} pixels, not {pixels.shape}")
+        image, ratios, width = self._image, self._ratios, self._shape[1]
+        _to_planes(pixels.reshape(-1), image)
+        _sample_ratios(image[1], self._model[1], width, ratios)
+        ratios.partition(middle := len(ratios) // 2)
+        changed, gain = np.zeros(image.shape[1], np.bool_), ratios[middle]
+        _classify(image, self._model, width, gain, changed)
+        _learn(
+            image, self._last, changed, f32(1 - math.exp(-seconds / LEARN_SECONDS)), f32(seconds), self._model
+        )
+        self._image, self._last = self._last, image
+        return changed.reshape(self._shape), float(gain)
 
 
-def _flat(planes: Array) -> Array:
-    return planes.reshape(len(planes), -1)
+@kernel
+def _to_planes(pixels: Array, out: Array) -> None:
+    """out (3, n) from n pixels of four bytes."""
+    words = pixels.view(np.uint32)
+    for colour in range(3):
+        plane, shift = out[colour], np.uint32(8 * colour)
+        for i in range(len(plane)):
+            plane[i] = np.int32(words[i] >> shift & np.uint32(255))
+
+
+@kernel
+def _sample_ratios(green: Array, was_green: Array, width: int, out: Array) -> None:
+    count = 0
+    for row in range(0, len(green), _SAMPLED * width):
+        for i in range(row, row + width, _SAMPLED):
+            out[count] = (green[i] + f32(8)) / (was_green[i] + f32(8))
+            count += 1
 
 
 @kernel

@@ -3,11 +3,17 @@
 import csv
 import math
 import re
+from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from statistics import median_low
 from typing import TextIO
 
+from passerby.labels.results import Result
 from passerby.labels.results.table import NOT_TEXT, source_cell
+from passerby.video.intervals import GAP, SLACK, Interval, IntervalTable, rounded, shapes_of
 from passerby.video.scene import Scene
 from passerby.video.shape_counters import Event
 
@@ -16,15 +22,14 @@ _TRUTH_OR_DATE = re.compile(
     r"|\d[\d:]* ?[ap]m|[$(.][\d.,]+\)?)$",
     re.IGNORECASE,
 )
+_RECENT_STEPS = 50
+_SLOWEST_STEP = 10.0
+"""Seconds. Before any step is known, a longer one is taken for a gap and not for a time lapse."""
 
 
 def name_cell(name: str) -> str:
     """With an apostrophe in front, if a spreadsheet would run the name or convert it."""
     return f"'{name}" if NOT_TEXT.match(name) or _TRUTH_OR_DATE.match(name) else name
-
-
-def rounded(value: float | None) -> float | None:
-    return None if value is None else round(value, 3)
 
 
 class _Log:
@@ -49,72 +54,59 @@ class EventLog(_Log):
             self._put(*place, event.action, event.tracker_id, rounded(event.dwell))
 
 
-@dataclass
-class Row:
-    """What happened at one line or zone in one interval."""
-
-    came: int = 0
-    went: int = 0
-    peak: int = 0
-    dwell: float = 0.0
-
-    def add(self, event: Event) -> None:
-        self.came += event.action in ("in", "enter")
-        self.went += event.action not in ("in", "enter")
-        self.dwell += event.dwell or 0.0
-
-    def cells(self, kind: str) -> tuple[object, ...]:
-        """Under the headings in, out, peak_occupancy and mean_dwell."""
-        dwell = rounded(self.dwell / self.went) if self.went else None
-        return self.came, self.went, *((self.peak, dwell) if kind == "zone" else (None, None))
-
-
-def shapes_of(scene: Scene) -> list[tuple[str, str]]:
-    """The kind and name of all that is counted."""
-    return [*(("line", line.name) for line in scene.lines), *(("zone", zone.name) for zone in scene.zones)]
-
-
 class IntervalLog(_Log):
     """A row for each line and zone in each interval, even where nothing happened."""
 
-    def __init__(self, file: TextIO, scene: Scene, seconds: float) -> None:
-        super().__init__(file, "source,start,end,kind,name,in,out,peak_occupancy,mean_dwell")
-        self._length = seconds
-        self._zones = [("zone", zone.name) for zone in scene.zones]
-        self._rows = {key: Row() for key in shapes_of(scene)}
-        self._index: int | None = None
-        self._time = 0.0
+    def __init__(self, file: TextIO, scene: Scene, seconds: float, fps: float | None = None) -> None:
+        """`fps` is what the frames were thinned to."""
+        super().__init__(file, "source,start,end,kind,name,in,out,peak_occupancy,mean_dwell,seconds_observed")
+        self._scene, self._length, self._least_step = scene, seconds, 1 / fps if fps else 0.0
+        self._steps: deque[float] = deque(maxlen=_RECENT_STEPS)
+        self._current: tuple[IntervalTable, Result] | None = None
 
-    def write(self, source: str, time: float, events: Sequence[Event], occupancy: Sequence[int]) -> None:
+    def write(self, result: Result, events: Sequence[Event], occupancy: Sequence[int]) -> None:
         """Add one frame, with the number of people in each zone."""
-        self._add(source, events)
-        self._advance(source, time)
-        self._time = time
-        for key, people in zip(self._zones, occupancy, strict=True):
-            self._rows[key].peak = max(self._rows[key].peak, people)
+        time = result.seconds
+        table, last = self._current or (self._start(result), result)
+        if (covered := self._end_before_gap(last, result)) is not None:
+            table.add([event for event in events if event.time < time], None)  # tracks that ended meanwhile
+            table.advance(covered)
+            table.advance(time, observed=False)
+            events = [event for event in events if event.time >= time]
+        table.add(events)
+        table.add_frame(time, occupancy)
+        self._current = table, result
 
-    def finish(self, source: str, events: Sequence[Event]) -> None:
+    def finish(self, events: Sequence[Event]) -> None:
         """Write the sequence's last interval, which ends at its last frame."""
-        self._add(source, events)
-        if self._index is not None:
-            self._flush(source, self._index * self._length, self._time)
-        self._index = None
+        if self._current:
+            (table, last), self._current = self._current, None
+            table.add(events)
+            self._write(last.source, replace(table.finish(), end=last.seconds))
 
-    def _add(self, source: str, events: Sequence[Event]) -> None:
-        for event in events:
-            self._advance(source, event.time)
-            self._rows[event.kind, event.name].add(event)
+    def _start(self, result: Result) -> IntervalTable:
+        self._steps.clear()
+        first = math.floor((result.seconds + SLACK) / self._length)
+        edges = (index * self._length for index in count(first))
+        start = result.seconds if result.size else first * self._length
+        return IntervalTable(self._scene, edges, start, partial(self._write, result.source))
 
-    def _advance(self, source: str, time: float) -> None:
-        index = math.floor(round(time / self._length, 9))
-        if self._index is None:
-            self._index = index
-        while self._index < index:
-            self._flush(source, self._index * self._length, (self._index + 1) * self._length)
-            self._index += 1
+    def _end_before_gap(self, last: Result, result: Result) -> float | None:
+        """Where the footage ended, if some is missing between two frames."""
+        # Results without a size leave out the frames with nobody in them, which were observed all the same.
+        frames = 1 if result.size else max(result.frame - last.frame, 1)
+        step = (result.seconds - last.seconds) / frames
+        if step > GAP:
+            usual = max(
+                median_low(self._steps) if self._steps else min(step, _SLOWEST_STEP), self._least_step
+            )
+        else:
+            usual = step
+        self._steps.extend([step] * (step > 0))
+        missing = (step - usual) * frames
+        return result.seconds - missing if step - usual > GAP - SLACK else None
 
-    def _flush(self, source: str, start: float, end: float) -> None:
-        rows, self._rows = self._rows, {key: Row() for key in self._rows}
-        for (kind, name), row in rows.items():
-            place = source_cell(source), rounded(start), rounded(end), kind, name_cell(name)
-            self._put(*place, *row.cells(kind))
+    def _write(self, source: str, interval: Interval) -> None:
+        for kind, name in shapes_of(self._scene):
+            place = source_cell(source), rounded(interval.start), rounded(interval.end), kind, name_cell(name)
+            self._put(*place, *interval.cells((kind, name)), interval.observed_cell)

@@ -1,18 +1,24 @@
 """Counting tracked people at the lines and in the zones of a scene."""
 
 import math
+import os
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import groupby
 from typing import Any, NamedTuple, TypeAlias
 
+from passerby.arguments import OneOrMore
 from passerby.boxes import Detections
-from passerby.errors import InputError
-from passerby.labels.results import Result
-from passerby.media.video import UNTIMED_RATE
+from passerby.detection.models import DetectorLike, as_detector
+from passerby.errors import InputError, UsageError
+from passerby.labels.results import Result, as_saved
 from passerby.video import geometry
 from passerby.video.geometry import Point
 from passerby.video.scene import Scene
+from passerby.video.scene_file import read_scene
+from passerby.video.settings import Motion, Settings
 from passerby.video.shape_counters import Event, LineCounter, Sighting, ZoneCounter
+from passerby.video.streaming import SourceLike, as_sources, stream_sources
 
 Totals: TypeAlias = dict[str, list[dict[str, Any]]]
 
@@ -30,7 +36,7 @@ class _Track(NamedTuple):
 class Counter:
     """Feed it one sequence's frames in order. It keeps totals and the people in view, but no history.
 
-    >>> counter = Counter(Scene().with_flags(lines=["door=100,300,500,300"]))
+    >>> counter = Counter(Scene(lines=[Line((100, 300), (500, 300), name="door")]))
     >>> events = counter.update(people, time)
     """
 
@@ -51,7 +57,9 @@ class Counter:
         self._time = time
         seen = {
             track: Sighting(foot, height, time)
-            for track, foot, height in feet(people)
+            for track, foot, height in feet(
+                as_saved(people)
+            )  # so that a recount of saved tracks agrees exactly
             if not self.ignores(foot)
         }
         events = self._end(
@@ -72,6 +80,17 @@ class Counter:
             zone.take_census(list(seen))
         return events
 
+    def add(self, result: Result) -> list[Event]:
+        """`update`, which also holds the scene to the frame's size. An error names the frame."""
+        try:
+            if result.size and result.size != self.scene.size:
+                self.scene = self.scene.for_size(result.size)
+                for zone in self.zones:
+                    zone.fit(result.size)
+            return self.update(result.people, result.seconds)
+        except InputError as error:
+            raise InputError(f"{result.source}, frame {result.frame}: {error}") from None
+
     def finish(self) -> list[Event]:
         """End the sequence and its visits. The totals stay, and another sequence may add to them."""
         events = self._end(self._tracks)
@@ -84,6 +103,11 @@ class Counter:
             "lines": [line.totals() for line in self.lines],
             "zones": [zone.totals() for zone in self.zones],
         }
+
+    @property
+    def occupancy(self) -> list[int]:
+        """The people in each zone in the last frame."""
+        return [zone.occupancy for zone in self.zones]
 
     def ignores(self, foot: Point) -> bool:
         if self._ignore and self.scene.size:
@@ -112,18 +136,39 @@ def feet(people: Detections) -> Iterator[tuple[int, Point, float]]:
             yield track, ((left + right) / 2, bottom), bottom - top
 
 
-def time_of(result: Result) -> float:
-    return result.frame / UNTIMED_RATE if result.time is None else result.time
-
-
 def count_results(results: Iterable[Result], scene: Scene) -> Totals:
     """The totals over tracked results that are in order. Each source is a sequence of its own."""
-    counter = None
+    counter = Counter(scene)
     for _, sequence in groupby(results, lambda result: result.source):
         for result in sequence:
-            scene = scene.for_size(result.size) if result.size else scene
-            counter = counter or Counter(scene)
-            counter.update(result.people, time_of(result))
-        if counter:
-            counter.finish()
-    return (counter or Counter(scene)).totals()
+            counter.add(result)
+        counter.finish()
+    return counter.totals()
+
+
+def count(
+    source: OneOrMore[SourceLike],
+    scene: Scene | str | os.PathLike[str],
+    detector: DetectorLike = None,
+    *,
+    min_height: float | None = None,
+    max_height: float | None = None,
+    threshold: float = 0.5,
+    motion: Motion = "auto",
+    fps: float | None = None,
+    threads: int | None = None,
+) -> Totals:
+    """The totals that `passerby count --json` prints, for one video or several, and a scene or its file."""
+    if not isinstance(scene, Scene | str | os.PathLike):
+        raise UsageError(
+            f"Expected a Scene or a scene file, got {type(scene).__name__}. Give Scene(lines=[...])."
+        )
+    scene = scene if isinstance(scene, Scene) else read_scene(scene)
+    if not scene.lines and not scene.zones:
+        raise UsageError("There is nowhere to count. Give the scene a line or a zone.")
+    settings = Settings(min_height, max_height, threshold, threads, motion, True, fps)
+    sequences = [each for each in as_sources(source) if each.is_sequence]
+    if not sequences:
+        raise UsageError("Counting follows people through a video, a stream or a MOT sequence, not photos.")
+    with closing(stream_sources(sequences, as_detector(detector), settings)) as frames:
+        return count_results((frame.result for frame in frames), scene)

@@ -1,7 +1,9 @@
-"""Drawing a count on its frames: lines, zones, trails and the totals so far."""
+"""Drawing on a video's frames: boxes, and for a count its lines, zones, trails and totals so far."""
 
 import math
 from collections import deque
+from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -9,9 +11,11 @@ from PIL import Image, ImageDraw
 from passerby.arrays import Pixels
 from passerby.boxes import Detections
 from passerby.media.drawing import INK, Colour, draw, drawing_scale, text_tag, track_colour
+from passerby.media.writing import VideoWriter
 from passerby.video import geometry
 from passerby.video.counting import Counter, feet
 from passerby.video.geometry import Point, Segment
+from passerby.video.streaming import DetectedFrame
 
 LINE_COLOUR = (255, 214, 0)
 ZONE_COLOUR = (105, 240, 174)
@@ -19,15 +23,26 @@ _IGNORED = (*INK, 130)
 _TRAIL_SECONDS = 2.0
 
 
-class Overlay:
-    """For one sequence. Paint each frame after the counter has seen it."""
+def draw_video(
+    path: Path, frames: Iterable[DetectedFrame], counter: Counter | None = None, threads: int | None = None
+) -> None:
+    """Save one sequence with its boxes, and with a counter that has seen each frame by the time it comes.
 
+    However it ends, Ctrl-C included, the file plays.
+    """
+    overlay = counter and _Overlay(counter)
+    with VideoWriter(path, threads) as video:
+        for frame in frames:
+            video.write(overlay.paint(frame) if overlay else draw(frame.pixels, frame.people), frame.time)
+
+
+class _Overlay:
     def __init__(self, counter: Counter) -> None:
         self._counter = counter
         self._recent: deque[tuple[float, int, Point]] = deque()
 
-    def paint(self, pixels: Pixels, people: Detections, time: float) -> Pixels:
-        counter = self._counter
+    def paint(self, frame: DetectedFrame) -> Pixels:
+        counter, pixels, people, time = self._counter, frame.pixels, frame.people, frame.seconds
         people = people[np.array([not counter.ignores(foot) for _, foot, _ in feet(people)], dtype=bool)]
         image = Image.fromarray(pixels)
         canvas, scale = ImageDraw.Draw(image, "RGBA"), drawing_scale(image)
@@ -42,7 +57,7 @@ class Overlay:
         for track, trail in self._trails(people, time).items():
             canvas.line(trail, fill=track_colour(track), width=width, joint="curve")
         image = Image.fromarray(draw(np.asarray(image), people))
-        self._label(image, scale)
+        _label(counter, image, scale)
         return np.array(image)
 
     def _trails(self, people: Detections, time: float) -> dict[int, list[Point]]:
@@ -54,18 +69,19 @@ class Overlay:
             trails.setdefault(track, []).append(foot)
         return trails
 
-    def _label(self, image: Image.Image, scale: float) -> None:
-        size = round(13 * scale)
-        for line in self._counter.lines:
-            segment = _visible(line.line.segment, image.size)
-            _arrow(image, segment, scale)
-            text = "{name}: {in} in, {out} out".format_map(line.totals())
-            x, y = min(segment, key=lambda point: point[1])
-            _place(image, text_tag(text, size, LINE_COLOUR), (x, y - size))
-        for zone in self._counter.zones:
-            text = f"{zone.zone.name}: {zone.occupancy} now, {zone.visits} so far"
-            xs, ys = zip(*zone.zone.points, strict=True)
-            _place(image, text_tag(text, size, ZONE_COLOUR), ((min(xs) + max(xs)) / 2, max(ys) + size))
+
+def _label(counter: Counter, image: Image.Image, scale: float) -> None:
+    size = round(13 * scale)
+    for line in counter.lines:
+        segment = _visible(line.line.segment, image.size)
+        _arrow(image, segment, scale)
+        text = "{name}: {in} in, {out} out".format_map(line.totals())
+        x, y = min(segment, key=lambda point: point[1])
+        _place(image, text_tag(text, size, LINE_COLOUR), (x, y - size))
+    for zone in counter.zones:
+        text = f"{zone.zone.name}: {zone.occupancy} now, {zone.visits} so far"
+        xs, ys = zip(*zone.zone.points, strict=True)
+        _place(image, text_tag(text, size, ZONE_COLOUR), ((min(xs) + max(xs)) / 2, max(ys) + size))
 
 
 def _stroke(canvas: ImageDraw.ImageDraw, points: list[Point], colour: Colour, width: int) -> None:

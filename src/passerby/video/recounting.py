@@ -1,8 +1,6 @@
 """Counting saved tracks again, alone or beside the video that they came from."""
 
-import math
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,9 +8,10 @@ from passerby.boxes import Detections
 from passerby.errors import InputError
 from passerby.labels.results import Result, read_results
 from passerby.media.sources import Source
-from passerby.media.writing import VideoWriter
+from passerby.media.video import thinned
 from passerby.video.count_report import Report
-from passerby.video.counting import time_of
+from passerby.video.overlay import draw_video
+from passerby.video.streaming import DetectedFrame
 
 
 def read_tracks(path: Path) -> dict[str, list[Result]]:
@@ -42,46 +41,34 @@ def tracks_of(source: Source, sequences: Mapping[str, list[Result]], only_input:
     return sequences[names[0]]
 
 
-def recount(report: Report, results: Sequence[Result], fps: float | None) -> None:
-    pace = _Pace(fps)
-    for result in results:
-        if pace.takes(result):
-            report.add(result)
+def recount(report: Report, results: Iterable[Result], fps: float | None = None) -> None:
+    for result in thinned(results, fps):
+        report.add(result)
 
 
 def recount_video(
-    report: Report, results: Sequence[Result], fps: float | None, source: Source, drawing: Path | None
+    report: Report, frames: Iterable[DetectedFrame], fps: float | None, drawing: Path | None
 ) -> None:
-    """The video supplies the frame size and timestamps that some formats lack, and the frames to draw on."""
-    saved, pace = {result.frame: result for result in results}, _Pace(fps)
+    def counted() -> Iterator[DetectedFrame]:
+        for frame in thinned(frames, fps):
+            report.add(frame.result)
+            yield frame
+
+    if drawing:
+        draw_video(drawing, counted(), report.counter)
+    else:
+        recount(report, (frame.result for frame in frames), fps)
+
+
+def replay(source: Source, results: Sequence[Result]) -> Iterator[DetectedFrame]:
+    """The video's frames with their saved people. It supplies the size and times that some formats lack."""
+    saved = {result.frame: result for result in results}
     # Files with sizes list even the empty frames, so there a missing frame is one that was skipped.
     lists_all = results[0].size is not None
-    with VideoWriter(drawing, None) if drawing else nullcontext() as video:
-        for load in source.frames():
-            frame = load()
-            if lists_all and frame.index not in saved:
-                continue
-            size = frame.pixels.shape[1], frame.pixels.shape[0]
-            found = saved.get(frame.index, Result(source.name, frame.index, None, Detections()))
-            if found.size not in (None, size):
-                raise InputError(f"{source.name}: the saved tracks are from frames of another size.")
-            result = Result(source.name, frame.index, frame.time, found.people, size=size)
-            if pace.takes(result):
-                report.add(result)
-                if video:
-                    video.write(report.paint(frame.pixels, result), frame.time)
-
-
-class _Pace:
-    """Takes the first frame in each 1/fps seconds."""
-
-    def __init__(self, fps: float | None) -> None:
-        self._fps = fps
-        self._slot: int | None = None
-
-    def takes(self, result: Result) -> bool:
-        time = time_of(result)
-        if self._fps is None or not math.isfinite(time):
-            return True
-        previous, self._slot = self._slot, math.floor(round(time * self._fps, 3))
-        return previous != self._slot
+    for frame in source.read():
+        found = saved.get(frame.index)
+        if found and found.size not in (None, frame.size):
+            raise InputError(f"{source.name}: the saved tracks are from frames of another size.")
+        if found or not lists_all:
+            people = found.people if found else Detections()
+            yield DetectedFrame(frame.pixels, frame.index, frame.time, source.name, people)

@@ -3,99 +3,138 @@
 import math
 
 import numpy as np
-from scipy import ndimage
 
-from passerby.arrays import Boxes, Integers, Mask
-from passerby.boxes import PERSON_ASPECT, as_boxes, centres, heights
-from passerby.detection.sliding_window.grid import Levels, Regions
+from passerby.arrays import Array, Boxes, Regions
+from passerby.boxes import PERSON_ASPECT, Detections
+from passerby.jit import kernel
 
-MIN_BLOB_HEIGHT, MIN_BLOB_AREA = 0.4, 0.1
-"""As shares of the smallest person's height and box."""
-GAP = 0.2
-"""Fragments one above the other merge across this share of the smallest person's height."""
 SHORTEST, TALLEST = 0.75, 1.35
 """The heights that fit a blob of one person, as shares of its own."""
 SHORTEST_IN_GROUP = 0.5
 """A blob wider than one person may be several, at different distances."""
-WATCH_SHIFT, WATCH_ZOOM = 0.1, 1.1
+WATCH_CONFIDENCE, WATCH_SECONDS = 0.2, 1.0
+"""A place stays watched this long after a box this confident. The user's threshold has no part in it."""
+SHIFT, WATCH_ZOOM = 0.1, 1.1
+"""How far a person may be from a blob or from where they were, in heights, and how much larger."""
+SAME_PERSON = 0.3
+"""A new box replaces a watched one from this IoU."""
 SWEEP_SECONDS = 3.0
-"""Every window is visited this often, whatever moves."""
-SWEEP_SLICES = 40
-SWEEP_PAUSE = 0.25
-"""Seconds between one batch of slices and the next. A scan has a fixed cost, however little it covers."""
-
-
-def blobs(changed: Mask, smallest: float) -> Boxes:
-    """The boxes of merged fragments, on the mask's own grid, that could be a person `smallest` tall."""
-    solid = changed[:-1] & changed[1:]  # noise comes in single pixels
-    if solid.sum() < MIN_BLOB_AREA * PERSON_ASPECT * smallest**2:
-        return as_boxes()
-    joined = solid.copy()
-    for shift in range(1, round(GAP * smallest) + 1):
-        joined[shift:] |= solid[:-shift]
-    labels, _ = ndimage.label(joined, np.ones((3, 3)))
-    labels *= solid
-    sizes = np.bincount(labels[solid])[1:]
-    boxes = as_boxes([(x.start, y.start, x.stop, y.stop + 1) for y, x in ndimage.find_objects(labels)])
-    return boxes[
-        (sizes >= MIN_BLOB_AREA * PERSON_ASPECT * smallest**2)
-        & (heights(boxes) >= MIN_BLOB_HEIGHT * smallest)
-    ]
+"""Every place is visited this often, whatever moves."""
+STRIP_WIDTH, STRIP_TALLEST = 8, 4
+"""In the least height: the width of a strip of the sweep, and the tallest person that it is for."""
 
 
 def around_blobs(boxes: Boxes, smallest: float) -> Regions:
-    """Where the centres of the people who make up these blobs can be."""
-    size = boxes[:, 2:] - boxes[:, :2]
-    height = np.maximum(size[:, 1], smallest)
-    low = height * np.where(size[:, 0] > 0.7 * height, SHORTEST_IN_GROUP, SHORTEST)
-    reach = np.maximum(size / 2 - low[:, None] * [0.15, 0.42], 0.1 * height[:, None])
-    return np.column_stack([centres(boxes) - reach, centres(boxes) + reach, low, TALLEST * height])
+    """Where the people who make up these blobs can be."""
+    regions = np.empty((len(boxes), 6))
+    _around_blobs(boxes, smallest, regions)
+    return regions
 
 
-def around_people(boxes: Boxes) -> Regions:
-    height = heights(boxes)[:, None]
-    reach = WATCH_SHIFT * height
-    return np.hstack(
-        [centres(boxes) - reach, centres(boxes) + reach, height / WATCH_ZOOM, height * WATCH_ZOOM]
-    )
+class Watch:
+    """Where people were, so that those who stand still are not lost."""
+
+    def __init__(self) -> None:
+        self._watched = np.empty((0, 5))
+        """Rows of a box and the seconds since it was seen."""
+
+    def advance(self, seconds: float) -> Regions:
+        regions = np.empty((len(self._watched), 6))
+        _around_people(self._watched, seconds, regions)
+        return regions
+
+    def note(self, found: Detections) -> None:
+        watched = np.empty((len(self._watched) + len(found.confidence), 5))
+        self._watched = watched[: _renew(self._watched, found.xyxy, found.confidence, watched)]
 
 
 class Sweep:
-    """Hands out all of a frame's windows, a few slices at a time."""
+    """Hands out all of a frame in turn: upright strips, and then all of it for the tallest people."""
 
-    def __init__(self, levels: Levels) -> None:
-        whole = levels.whole()
-        share = max(levels.cost(whole) / SWEEP_SLICES, 1)
-        slices = [
-            region for block in whole for region in _slices(levels, block, levels.cost(block[None]) / share)
+    def __init__(self, shape: tuple[int, int], low: float, high: float) -> None:
+        (height, width), tallest = shape, min(STRIP_TALLEST * low, high)
+        overlap = (PERSON_ASPECT + SHIFT) * tallest
+        count = max(math.ceil((width - overlap) / (STRIP_WIDTH * low - overlap)), 1)
+        pitch = (width - overlap) / count
+        # People may stand partly outside the frame.
+        parts = [
+            [i * pitch, -low, (i + 1) * pitch + overlap, height + low, low, tallest] for i in range(count)
         ]
-        self._slices, self._position = np.reshape(slices, (-1, 6)), 0.0
-        self._waited = 0.0
+        parts[0][0], parts[-1][2] = -low, width + low
+        if high > tallest:
+            parts.append([-high, -high, width + high, height + high, tallest, high])
+        self._parts, self._position = np.array(parts, float), 0.0
 
     def advance(self, seconds: float) -> Regions:
-        self._waited += seconds
-        if self._waited < SWEEP_PAUSE:
-            return self._slices[:0]
-        count, start, seconds, self._waited = len(self._slices), self._position, self._waited, 0.0
+        count, start = len(self._parts), self._position
         end = start + min(seconds / SWEEP_SECONDS, 1) * count
-        self._position = end % max(count, 1)
-        return self._slices.take(np.arange(math.ceil(start), math.ceil(end)), axis=0, mode="wrap")
+        self._position = end % count
+        turns = range(int(start), int(end))
+        return self._parts.take(turns, axis=0, mode="wrap") if turns else self._parts[:0]
 
 
-def _slices(levels: Levels, block: Integers, parts: float) -> list[list[float]]:
-    """One level as upright strips."""
-    level, left, top, right, bottom = block
-    step, stride = levels.steps[level], levels.grid.stride
-    (x, y), person = levels.origins[level], step * levels.grid.window.person_height
-    strips = np.array_split(np.arange(left, right), min(math.ceil(parts), right - left))
-    return [
-        [
-            (x + s[0] * stride) * step,
-            (y + top * stride) * step,
-            (x + s[-1] * stride) * step,
-            (y + bottom * stride) * step,
-            person,
-            person,
-        ]
-        for s in strips
-    ]
+@kernel
+def _around_blobs(boxes: Array, smallest: float, regions: Array) -> None:
+    for i, box in enumerate(boxes):
+        across, down = box[2] - box[0], box[3] - box[1]
+        height = max(down, smallest)
+        low = height * (SHORTEST_IN_GROUP if across > 0.7 * height else SHORTEST)
+        # The ends of a person move less than their middle, and change the picture less.
+        half_width = max(across / 2 + 0.055 * low, SHIFT * height + PERSON_ASPECT * low / 2)
+        half_height = max(down / 2 + 0.08 * low, SHIFT * height + low / 2)
+        _centred(box, half_width, half_height, low, TALLEST * height, regions[i])
+
+
+@kernel
+def _around_people(watched: Array, seconds: float, regions: Array) -> None:
+    """Age the rows of watched (n, 5), and give each its row of regions."""
+    for i, box in enumerate(watched):
+        box[4] += seconds
+        height = box[3] - box[1]
+        low, width = height / WATCH_ZOOM, box[2] - box[0]
+        width = max(width - PERSON_ASPECT * (height - low), PERSON_ASPECT * low)
+        _centred(
+            box, SHIFT * height + width / 2, SHIFT * height + low / 2, low, height * WATCH_ZOOM, regions[i]
+        )
+
+
+@kernel
+def _centred(
+    box: Array, half_width: float, half_height: float, low: float, high: float, region: Array
+) -> None:
+    x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+    region[0], region[1], region[2], region[3] = (
+        x - half_width,
+        y - half_height,
+        x + half_width,
+        y + half_height,
+    )
+    region[4], region[5] = low, high
+
+
+@kernel
+def _renew(watched: Array, boxes: Array, confidence: Array, out: Array) -> int:
+    """Rows of out (n, 5): the confident boxes, then the watched that none replaces. Returns how many."""
+    count = 0
+    for i, box in enumerate(boxes):
+        if confidence[i] >= WATCH_CONFIDENCE:
+            out[count, 0], out[count, 1], out[count, 2], out[count, 3], out[count, 4] = (
+                box[0],
+                box[1],
+                box[2],
+                box[3],
+                0,
+            )
+            count += 1
+    new = count
+    for old in watched:
+        stays = old[4] < WATCH_SECONDS
+        for box in out[:new]:
+            across = max(min(old[2], box[2]) - max(old[0], box[0]), 0)
+            shared = across * max(min(old[3], box[3]) - max(old[1], box[1]), 0)
+            both = (old[2] - old[0]) * (old[3] - old[1]) + (box[2] - box[0]) * (box[3] - box[1])
+            stays &= shared < SAME_PERSON * (both - shared)
+        for k in range(5):
+            out[count, k] = old[k]
+        count += stays
+    return count

@@ -1,13 +1,19 @@
 """What to count in one camera's view: lines, zones and areas to ignore."""
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Iterator, Mapping, Sequence, Sized
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
+import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
+    TypeAdapter,
     ValidationError,
     model_validator,
 )
@@ -61,34 +67,59 @@ _Side = Annotated[int, Field(gt=0, le=1_000_000)]
 _Points = tuple[tuple[_Coordinate, _Coordinate], ...]
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+_LinePoints = Annotated[_Points, AfterValidator(_segment), AfterValidator(_in_pixels)]
+_ZonePoints = Annotated[_Points, AfterValidator(_polygon), AfterValidator(_in_pixels)]
+_NAME, _LINE, _ZONE = (TypeAdapter[Any](kind) for kind in (_Name, _LinePoints, _ZonePoints))
+_NOUNS = {"lines": "line", "zones": "zone", "ignore": "ignore"}
 
 
-class Line(_Table):
-    """Going "in" is crossing to the right-hand side, facing from the first point to the second."""
+@dataclass(frozen=True, init=False)
+class Line:
+    """Going "in" is crossing to the right-hand side, facing from `start` to `end`. Points are x and y."""
 
     name: _Name
-    points: Annotated[_Points, AfterValidator(_segment), AfterValidator(_in_pixels)]
+    """If it is given none, its scene calls it "line 1", "line 2" and so on."""
+    points: _LinePoints
+
+    def __init__(self, start: ArrayLike, end: ArrayLike, name: str = "") -> None:
+        self.__dict__.update(_checked(_LINE, [start, end], name))
 
     @property
     def segment(self) -> Segment:
         return self.points[0], self.points[1]
 
 
-class Area(_Table):
+@dataclass(frozen=True, init=False)
+class Zone:
+    """A polygon, by the x and y of its corners in order around it."""
+
     name: _Name
-    points: Annotated[_Points, AfterValidator(_polygon), AfterValidator(_in_pixels)]
+    points: _ZonePoints
+
+    def __init__(self, points: ArrayLike, name: str = "") -> None:
+        self.__dict__.update(_checked(_ZONE, points, name))
 
 
-class Scene(_Table):
-    """Points are x and y in pixels of the upright frame."""
+class Scene(BaseModel):
+    """Where to count. Points are in pixels of the upright frame, from its top left.
+
+    >>> Scene(lines=[Line((100, 300), (500, 300), name="door")], zones=[Zone([(0, 0), (90, 0), (0, 90)])])
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     size: tuple[_Side, _Side] | None = None
     """The width and height of the frames that the points refer to."""
     lines: tuple[Line, ...] = ()
-    zones: tuple[Area, ...] = ()
-    ignore: tuple[Area, ...] = ()
+    zones: tuple[Zone, ...] = ()
+    ignore: tuple[Zone, ...] = ()
+    """Nobody is counted whose feet are in one of these."""
+
+    def __init__(self, /, **fields: Any) -> None:
+        """Raises a UsageError that names each key at fault."""
+        named = {key: _named(fields[key], noun) for key, noun in _NOUNS.items() if key in fields}
+        with _as_usage_error():
+            super().__init__(**fields | named)
 
     @model_validator(mode="before")
     @classmethod
@@ -104,8 +135,8 @@ class Scene(_Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        for key in ("lines", "zones", "ignore"):
-            shapes: Sequence[Line | Area] = getattr(self, key)
+        for key in _NOUNS:
+            shapes: Sequence[Line | Zone] = getattr(self, key)
             for index, shape in enumerate(shapes):
                 if any(shape.name == other.name for other in shapes[:index]):
                     raise ValueError(f'{key}: two are named "{shape.name}". Rename one')
@@ -119,7 +150,7 @@ class Scene(_Table):
     def for_size(self, size: tuple[int, int]) -> "Scene":
         """This scene, bound to frames of this width and height. InputError if it is bound to others."""
         if self.size is None:
-            return parse_scene({**dict(self), "size": size})
+            return Scene(**dict(self) | {"size": size})
         if self.size != size:
             raise InputError(
                 f"the frame is {_by(size)}, but the lines and zones are for {_by(self.size)}. "
@@ -132,42 +163,68 @@ class Scene(_Table):
     ) -> "Scene":
         """This scene and more shapes, each written as on the command line: `[NAME=]X1,Y1,X2,Y2...`."""
         table = dict(self)
-        for key, flag, kind, texts in (
-            ("lines", "line", Line, lines),
-            ("zones", "zone", Area, zones),
-            ("ignore", "ignore", Area, ignore),
-        ):
-            each: list[str] = listed(texts)
-            for text in each:
-                table[key] += (_from_flag(kind, flag, text, len(table[key]) + 1),)
-        return parse_scene(table)
+        for key, given in (("lines", lines), ("zones", zones), ("ignore", ignore)):
+            texts: list[str] = listed(given)
+            table[key] += tuple(_from_flag(_NOUNS[key], text) for text in texts)
+        return Scene(**table)
 
 
-def parse_scene(table: Mapping[str, Any]) -> Scene:
-    """Raises a UsageError that names each key at fault."""
+def _checked(outline: TypeAdapter[Any], points: Any, name: str) -> dict[str, Any]:
     try:
-        return Scene.model_validate(table)
+        rows = np.asarray(points, np.float64)
+    except (TypeError, ValueError):
+        rows = np.empty(1)
+    if rows.shape[1:] != (2,):
+        raise UsageError(f"A point is two numbers, x and y, and these are not: {points!r:.80}.")
+    with _as_usage_error(with_keys=False):
+        return {
+            "name": name and _NAME.validate_python(name),
+            "points": outline.validate_python(rows.tolist()),
+        }
+
+
+def _named(shapes: Any, noun: str) -> Any:
+    """With a name for each shape that has none. Anything but a list is left for the checks to refuse."""
+    shapes = [shapes] if isinstance(shapes, Line | Zone) else shapes
+    if not isinstance(shapes, list | tuple):
+        return shapes
+    named = [copy(shape) for shape in shapes]
+    for number, shape in enumerate(named, 1):
+        if isinstance(shape, Line | Zone) and not shape.name:
+            shape.__dict__["name"] = f"{noun} {number}"
+    return named
+
+
+@contextmanager
+def _as_usage_error(with_keys: bool = True) -> Iterator[None]:
+    try:
+        yield
     except ValidationError as error:
-        shown = error.errors()[:_FAULTS_SHOWN]
-        faults = ((".".join(map(str, fault["loc"])), _cause(fault["msg"])) for fault in shown)
+        shown = error.errors()[: _FAULTS_SHOWN if with_keys else 1]
+        faults = ((".".join(map(str, fault["loc"])) * with_keys, _cause(fault["msg"])) for fault in shown)
         raise UsageError("; ".join(": ".join(filter(None, fault)) for fault in faults) + ".") from None
 
 
-def _from_flag(kind: type[Line | Area], flag: str, text: str, number: int) -> Line | Area:
+def _from_flag(flag: str, text: str) -> Line | Zone:
     name, _, numbers = text.rpartition("=")
     try:
         values = [float(value) for value in numbers.split(",")]
-        points = tuple(zip(values[::2], values[1::2], strict=True))
+        points = list(zip(values[::2], values[1::2], strict=True))
     except ValueError:
         raise UsageError(f"--{flag} {text}: expected pairs of numbers, as [NAME=]X1,Y1,X2,Y2...") from None
     try:
-        return kind(name=name.strip() or f"{flag} {number}", points=points)
-    except ValidationError as error:
-        raise UsageError(f"--{flag} {text}: {_cause(error.errors()[0]['msg'])}.") from None
+        if flag == "line":
+            start, end = _checked(_LINE, points, "")["points"]
+            return Line(start, end, name.strip())
+        return Zone(points, name.strip())
+    except UsageError as error:
+        raise UsageError(f"--{flag} {text}: {error}") from None
 
 
 def _cause(message: str) -> str:
-    return message.removeprefix("Value error, ")
+    """Pydantic's words for a dataclass speak of Python, and these may be about a file."""
+    plain = message.replace("Unexpected keyword argument", "Extra inputs are not permitted")
+    return plain.removeprefix("Value error, ")
 
 
 def _by(size: tuple[int, int]) -> str:

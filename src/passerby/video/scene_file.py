@@ -1,16 +1,17 @@
 """Scenes as TOML files."""
 
 import json
+import os
 from pathlib import Path
 
 from passerby.errors import InputError, UsageError
 from passerby.text.documents import read_toml
-from passerby.video.scene import Scene, parse_scene
+from passerby.video.scene import Scene
 
 FORMAT = 1
 
 
-def read_scene(path: str | Path) -> Scene:
+def read_scene(path: str | os.PathLike[str]) -> Scene:
     try:
         table = read_toml(Path(path))
     except InputError as error:
@@ -25,12 +26,12 @@ def read_scene(path: str | Path) -> Scene:
     if "size" not in table:
         raise UsageError(f"{path}: size: missing. Give the frame's, as: size = [width, height]")
     try:
-        return parse_scene(table)
+        return Scene(**table)
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from None
 
 
-def write_scene(path: str | Path, scene: Scene) -> None:
+def write_scene(path: str | os.PathLike[str], scene: Scene) -> None:
     if scene.size is None:
         raise UsageError(f"{path}: a scene file needs the frame's size. Name the video as an input.")
     text = f"format = {FORMAT}\nsize = {list(scene.size)}\n"

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from passerby.video import geometry
 from passerby.video.geometry import Point, Segment
-from passerby.video.scene import Area, Line
+from passerby.video.scene import Line, Zone
 
 MARGIN = 0.15
 """How far past a line or a zone's edge someone must get, in their own heights: about 25 cm."""
@@ -82,17 +82,20 @@ class _Presence:
 class ZoneCounter:
     """A visit is counted once a person is well inside, and lasts until they are well outside."""
 
-    def __init__(self, zone: Area, ignored: Callable[[Point], bool], size: tuple[int, int] | None) -> None:
+    def __init__(self, zone: Zone, ignored: Callable[[Point], bool], size: tuple[int, int] | None) -> None:
         self.zone = zone
         self.visits = self.occupancy = self.peak = 0
         self._ended, self._dwell, self._longest = 0, 0.0, 0.0
-        self._ignored, self._size = ignored, size
-        self._outline = geometry.edges(zone.points)
-        # Feet that the frame cuts off sit on its border, and are still well inside a zone that ends there.
-        self._walls = [edge for edge in self._outline if not (size and _along_border(edge, size))]
+        self._ignored, self._outline = ignored, geometry.edges(zone.points)
+        self.fit(size)
         # A quarter of a strip's width, so that even a zone narrower than the margin has an inside.
         self._depth = geometry.area(zone.points) / sum(math.dist(*edge) for edge in self._outline) / 2
         self._people: dict[int, _Presence] = {}
+
+    def fit(self, size: tuple[int, int] | None) -> None:
+        """Feet that the frame cuts off sit on its border, and are well inside a zone that ends there."""
+        self._size = size
+        self._walls = [edge for edge in self._outline if not (size and _along_border(edge, size))]
 
     def step(self, track: int, before: Sighting, now: Sighting) -> Iterator[Event]:
         """Long steps are taken in parts, so that a low frame rate jumps no zone and blurs no dwell time."""

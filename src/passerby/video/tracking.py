@@ -1,165 +1,133 @@
-"""Following people from frame to frame. Distances are in a person's own heights, and times in seconds.
+"""Following people from frame to frame, whichever detector found them."""
 
-The settings were chosen on tud-stadtmitte and mot16-11, at their own frame rates and at a third.
-"""
+import math
+from time import monotonic
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from passerby.arrays import Array, Boxes, Floats, Mask
-from passerby.boxes import PERSON_ASPECT, Detections, centres, from_centres, heights, iou
-from passerby.video import appearance
+from passerby.arrays import Array, Floats
+from passerby.boxes import Detections, checked_detections
+from passerby.detection.detector import check_threshold
+from passerby.detection.pyramid import Pyramid
+from passerby.errors import UsageError
+from passerby.media.images import ImageLike, as_rgb
+from passerby.video import appearance, tracks
 
-WEAK, STRONG, START, SURE = 0.02, 0.5, 0.8, 0.97
-"""The confidence that a box needs to continue a track, to find a lost one, to start one, to confirm it."""
-CONFIRM_SECONDS, TENTATIVE_SECONDS = 0.15, 0.2
-"""A new track is reported after this long, and dropped if it is missed this long before that."""
-COAST_SECONDS = 0.25
-"""A hidden person is reported this long, where their motion leads, if they were seen for longer."""
-LOST_SECONDS = 3.0
-"""A hidden person can get their id back this long."""
-CONFIDENCE_SECONDS, LOOK_SECONDS = 0.3, 1.0
+WEAK = 0.02
+"""The least confidence with which a box can continue a track."""
+LOST_SECONDS, LOST_SECONDS_BLIND = 3.0, 1.0
+"""A hidden person can get their id back this long: with colours to know them by, and without."""
+SHORT_STEP = 0.04
 
-BOX_ERROR = np.array([0.035, 0.035, 0.06])
-"""The deviation of a box's x, y and height."""
-START_SPEED = np.array([0.8, 0.3, 0.1])
-"""A walker covers about 0.8 heights a second."""
-WANDER = np.array([0.35, 0.17, 0.085])
-"""How much the speed changes in a second."""
-GATE = 16.0
-"""Squared deviations. A right match is this far off once in a thousand times."""
-LOOK_WEIGHT, MIN_LIKENESS = 40.0, 0.55
-"""The cost of looking wholly different, in squared deviations; and how alike a returning person must look."""
+_NO_LOOKS = np.empty((0, appearance.SIZE))
+_ENDLESS = (-1e18, -1e18, 1e18, 1e18)
 
-_TRACK = np.dtype(
-    [
-        *((name, float, 3) for name in ("place", "speed", "place_variance", "covariance", "speed_variance")),
-        ("look", float, appearance.SIZE),
-        *((name, float) for name in ("confidence", "age", "unseen")),
-        ("id", np.int64),
-    ]
-)
-"""A constant-velocity Kalman filter for each of x, y and height. The id is 0 until it is confirmed."""
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.time: float | None = None
+
+    def tick(self, time: float | None) -> float:
+        """Seconds since the last frame. A clock that stands still or goes back counts as a short step."""
+        now = monotonic() if time is None else float(time)
+        if not math.isfinite(now):
+            raise UsageError(f"The time must be a number of seconds, not {time}.")
+        last, self.time = self.time, now
+        return now - last if last is not None and now > last else SHORT_STEP
 
 
 class Tracker:
-    """Matches strong boxes first and weak ones after, as ByteTrack does (Zhang et al., ECCV 2022)."""
+    """Gives ids to the boxes of one camera. Feed it every frame in order, those with nobody too.
 
-    def __init__(self) -> None:
-        self._tracks = np.zeros(0, _TRACK)
-        self._issued = 0
+    A box whose confidence reaches `threshold` can start a track, and a weaker one can only continue one, as
+    in ByteTrack (Zhang et al., ECCV 2022). So give it the detector's weak boxes as well.
+    """
 
-    def update(self, found: Detections, looks: Floats, seconds: float, shape: tuple[int, int]) -> Detections:
-        """The confirmed people, given the boxes and `appearance.looks` of a frame `seconds` later."""
-        if not len(self._tracks) and not (found.confidence >= START).any():  # most frames of most cameras
-            return Detections(tracker_id=np.empty(0, np.int64))
-        tracks = self._tracks[self._tracks["unseen"] + seconds <= LOST_SECONDS]
-        recent = tracks["unseen"] < TENTATIVE_SECONDS
-        _predict(tracks, seconds)
-        places = np.column_stack([centres(found.xyxy), heights(found.xyxy)])
-        costs, strong = _costs(tracks, recent, places, looks), found.confidence >= STRONG
-        partner = np.full(len(tracks), -1)
-        confirmed, free = tracks["id"] > 0, np.ones(len(found), bool)
-        for rows, columns in ((confirmed, strong), (confirmed & recent, ~strong), (~confirmed, strong)):
-            _assign(costs, rows & (partner < 0), columns & free, partner)
-            free[partner[partner >= 0]] = False
-        matched, own = partner >= 0, partner[partner >= 0]
-        tracks[matched] = _corrected(tracks[matched], places[own], found.confidence[own], looks[own], seconds)
-        new = np.flatnonzero(free & (found.confidence >= START))
-        tracks = tracks[confirmed | (tracks["unseen"] < TENTATIVE_SECONDS)]
-        if len(new):
-            tracks = np.append(tracks, _started(places[new], found.confidence[new], looks[new]))
-        ready = (tracks["id"] == 0) & (tracks["unseen"] == 0)
-        ready &= (tracks["age"] >= CONFIRM_SECONDS) | (tracks["confidence"] >= SURE)
-        tracks["id"][ready] = self._issued + 1 + np.arange(ready.sum())
-        self._issued += int(ready.sum())
-        self._tracks = tracks
-        return _visible(tracks, shape)
+    def __init__(self, threshold: float = 0.5) -> None:
+        check_threshold(threshold)
+        self.threshold = float(threshold)
+        self._table, self._count, self._issued = np.zeros(0, tracks.TRACK), 0, 0
+        self._stopwatch = Stopwatch()
+        self._size: tuple[int, int] | None = None
+
+    def update(
+        self,
+        people: Detections,
+        time: float | None = None,
+        pixels: ImageLike | None = None,
+        *,
+        bgr: bool = False,
+    ) -> Detections:
+        """The confirmed people of a frame at `time` seconds, best first, each with a `tracker_id`.
+
+        With the frame's `pixels`, clothes help to tell people apart, and boxes are cut to the frame.
+        """
+        people = checked_detections(people, "Tracker.update was given")
+        if pixels is None:
+            return self.follow(people, time)
+        pyramid = Pyramid(as_rgb(pixels, bgr=bgr))
+        return self.follow(people, time, pyramid.shape[::-1], appearance.histograms(pyramid, people.xyxy))
+
+    def follow(
+        self,
+        people: Detections,
+        time: float | None,
+        size: tuple[int, int] | None = None,
+        colours: Array | None = None,
+    ) -> Detections:
+        """`update` for checked boxes, with the frame's width and height and their `appearance.histograms`."""
+        seconds, strong = self._stopwatch.tick(time), people.confidence >= max(self.threshold, WEAK)
+        if size != self._size:
+            self._resize(size)
+        if not self._count and not strong.any():  # most frames of most cameras
+            return Detections(tracker_id=())
+        boxes, confidence = people.xyxy, people.confidence
+        looks = _NO_LOOKS if colours is None else appearance.looks(colours)
+        if colours is not None and looks.shape != (len(boxes), appearance.SIZE):
+            raise ValueError("each box needs one row of colours")
+        if len(self._table) < self._count + len(boxes):
+            self._table = np.resize(self._table, 2 * (self._count + len(boxes)))
+        patience = LOST_SECONDS_BLIND if colours is None else LOST_SECONDS
+        own = self._table[: tracks.predict(self._table[: self._count], seconds, patience)]
+        taken = _match(own, people, strong, looks)
+        count = tracks.correct(own, boxes, confidence, strong, looks, seconds)
+        self._count = count + tracks.start(self._table[count:], boxes, confidence, strong, taken, looks)
+        self._issued = tracks.confirm(self._table[: self._count], self.threshold, self._issued)
+        return self._in_view()
 
     def forget(self) -> None:
         """End every track, as at a gap in the footage. Ids are not used again."""
-        self._tracks = self._tracks[:0]
+        self._count = 0
 
-    def rescale(self, across: float, down: float) -> None:
+    def _in_view(self) -> Detections:
+        rows, frame = (
+            np.empty((self._count, 6)),
+            (0.0, 0.0, *map(float, self._size)) if self._size else _ENDLESS,
+        )
+        count = tracks.report(self._table[: self._count], self.threshold, frame, rows)
+        rows = rows.take((-rows[:count, 4]).argsort(kind="stable"), axis=0)
+        return Detections(rows[:, :4], rows[:, 4], rows[:, 5])
+
+    def _resize(self, size: tuple[int, int] | None) -> None:
         """Carry the tracks over to frames of another size."""
-        for name, power in (
-            ("place", 1),
-            ("speed", 1),
-            ("place_variance", 2),
-            ("covariance", 2),
-            ("speed_variance", 2),
-        ):
-            self._tracks[name] *= np.array([across, down, down]) ** power
+        if size and self._size:
+            across, down = np.divide(size, self._size)
+            for name in ("place", "speed", "place_variance", "covariance", "speed_variance"):
+                self._table[name] *= np.array([across, down, down, across]) ** (
+                    2 if "variance" in name else 1
+                )
+        self._size = size
 
 
-def _predict(tracks: Array, seconds: float) -> None:
-    noise = (WANDER * tracks["place"][:, 2:]) ** 2 * seconds
-    tracks["place"] += seconds * tracks["speed"]
-    tracks["place"][:, 2].clip(1, out=tracks["place"][:, 2])
-    tracks["place_variance"] += seconds * (
-        2 * tracks["covariance"] + seconds * (tracks["speed_variance"] + noise / 3)
-    )
-    tracks["covariance"] += seconds * (tracks["speed_variance"] + noise / 2)
-    tracks["speed_variance"] += noise
-    tracks["age"] += seconds
-    tracks["unseen"] += seconds
-
-
-def _costs(tracks: Array, recent: Mask, places: Floats, looks: Floats) -> Floats:
-    """Twice the negative log-likelihood of each pair, so that a vague track does not win by being vague."""
-    error = (BOX_ERROR * tracks["place"][:, 2:]) ** 2
-    variance = tracks["place_variance"] + error
-    distance = ((places - tracks["place"][:, None]) ** 2 / variance[:, None]).sum(axis=2)
-    likeness = tracks["look"] @ looks.T
-    costs = distance + np.log(variance / error).sum(axis=1, keepdims=True) + LOOK_WEIGHT * (1 - likeness)
-    return np.where((distance < GATE) & (recent[:, None] | (likeness > MIN_LIKENESS)), costs, np.inf)
-
-
-def _assign(costs: Floats, rows: Mask, columns: Mask, partner: Array) -> None:
-    """Pair these tracks and boxes at least cost. A pair dearer than leaving both alone is not made."""
-    gains = np.minimum(costs[rows][:, columns] - (GATE + LOOK_WEIGHT), 0)
-    if gains.any():
-        row, column = linear_sum_assignment(gains)
-        made = gains[row, column] < 0
-        partner[np.flatnonzero(rows)[row[made]]] = np.flatnonzero(columns)[column[made]]
-
-
-def _corrected(tracks: Array, places: Floats, confidence: Floats, looks: Floats, seconds: float) -> Array:
-    error = (BOX_ERROR * tracks["place"][:, 2:]) ** 2 * np.where(confidence >= STRONG, 1, 4)[:, None]
-    variance, miss = tracks["place_variance"] + error, places - tracks["place"]
-    tracks["place"] += tracks["place_variance"] / variance * miss
-    tracks["speed"] += tracks["covariance"] / variance * miss
-    tracks["speed_variance"] -= tracks["covariance"] ** 2 / variance
-    tracks["covariance"] *= error / variance
-    tracks["place_variance"] *= error / variance
-    # Quick to believe, and slow to doubt.
-    doubt = 1 - np.exp(-seconds / CONFIDENCE_SECONDS)
-    tracks["confidence"] = np.maximum(
-        confidence, tracks["confidence"] + doubt * (confidence - tracks["confidence"])
-    )
-    tracks["look"] += (
-        (1 - np.exp(-seconds / LOOK_SECONDS)) * confidence[:, None] ** 4 * (looks - tracks["look"])
-    )
-    tracks["look"] /= np.linalg.norm(tracks["look"], axis=1, keepdims=True)
-    tracks["unseen"] = 0
-    return tracks
-
-
-def _started(places: Floats, confidence: Floats, looks: Floats) -> Array:
-    tracks = np.zeros(len(places), _TRACK)
-    tracks["place"], tracks["confidence"], tracks["look"] = places, confidence, looks
-    tracks["place_variance"] = (BOX_ERROR * places[:, 2:]) ** 2
-    tracks["speed_variance"] = (START_SPEED * places[:, 2:]) ** 2
-    return tracks
-
-
-def _visible(tracks: Array, shape: tuple[int, int]) -> Detections:
-    place, unseen = tracks["place"], tracks["unseen"]
-    boxes: Boxes = from_centres(place[:, :2], place[:, 2:] * [PERSON_ASPECT, 1])
-    clipped = np.clip(boxes, 0, [shape[1], shape[0]] * 2)
-    in_view = np.diagonal(iou(boxes, clipped)) > np.where(unseen > 0, 0.9, 0)
-    coasting = (unseen <= COAST_SECONDS) & (tracks["age"] - unseen > COAST_SECONDS)
-    confidence = tracks["confidence"] * (1 - 0.4 * np.minimum(unseen / COAST_SECONDS, 1))
-    rows = np.flatnonzero((tracks["id"] > 0) & in_view & ((unseen == 0) | coasting))
-    rows = rows[np.argsort(-confidence[rows], kind="stable")]
-    return Detections(clipped[rows], confidence[rows], tracks["id"][rows])
+def _match(own: Array, people: Detections, strong: NDArray[np.bool_], looks: Floats) -> NDArray[np.bool_]:
+    """Give tracks their partners at least cost, in rounds. Returns which boxes are spoken for."""
+    costs, open_costs = np.empty((2, len(own), len(strong)))
+    taken = people.confidence < WEAK
+    tracks.price(own, people.xyxy, looks, costs)
+    for round_ in tracks.ROUNDS:
+        if tracks.open_pairs(round_, own, strong, taken, costs, open_costs):
+            rows, columns = linear_sum_assignment(open_costs)
+            tracks.pair(own, rows, columns, open_costs, taken)
+    return taken

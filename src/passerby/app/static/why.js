@@ -7,7 +7,7 @@ import { events } from "./views.js";
 
 let picked = null;
 
-const signed = (value) => (value < 0 ? "−" : "+") + Math.abs(value).toFixed(2);
+const signed = (value) => (value === null ? "none" : (value < 0 ? "−" : "+") + Math.abs(value).toFixed(2));
 const cells = (...texts) => texts.map((text) => html("td", {}, text));
 
 function clear(text = "Click a box to see why it was taken for a person, or drag one around somebody who was missed.") {
@@ -19,7 +19,7 @@ function clear(text = "Click a box to see why it was taken for a person, or drag
 
 function show(why) {
   const terms = Object.entries({ ...why.families, constant: why.constant });
-  const largest = Math.max(...terms.map(([, value]) => Math.abs(value)));
+  const largest = Math.max(...terms.map(([, value]) => Math.abs(value)), Number.MIN_VALUE);
   const bar = (value) => html("i", { class: value < 0 ? "against" : "for", style: { width: `${(100 * Math.abs(value)) / largest}%` } });
   say($("why-title"), `Why? Frame ${picked.position}, box ${picked.box.map(Math.round).join(", ")}`);
   say($("why-reason"), why.reason);

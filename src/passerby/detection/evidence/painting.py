@@ -4,9 +4,8 @@ from functools import cache
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
-from scipy.ndimage import gaussian_filter
 
-from passerby.arrays import Floats, Pixels
+from passerby.arrays import Boxes, Floats, Pixels
 from passerby.media.drawing import Colour
 
 FOR, AGAINST = (235, 104, 0), (16, 105, 200)
@@ -16,8 +15,21 @@ BLUR = 2.5
 """In pixels of the map. It hides the cells' corners, for the eye only."""
 
 
+def spread(values: Floats, boxes: Boxes, shape: tuple[int, int]) -> Floats:
+    """A map of (rows, columns) with each value spread evenly over its box. It keeps their sum."""
+
+    def shares(low: Floats, high: Floats, count: int) -> Floats:
+        covered = np.diff(np.arange(count + 1.0).clip(low[:, None], high[:, None]))
+        return np.asarray(covered / covered.sum(axis=1, keepdims=True))
+
+    left, top, right, bottom = boxes[values != 0].T
+    return np.asarray((shares(top, bottom, shape[0]).T * values[values != 0]) @ shares(left, right, shape[1]))
+
+
 def overlay(crop: Pixels, evidence: Floats, zoom: int) -> Pixels:
     """The crop in grey, tinted most where the evidence is strongest."""
+    from scipy.ndimage import gaussian_filter  # slow to import, and detection does without it
+
     size = crop.shape[1] * zoom, crop.shape[0] * zoom
     grey = np.asarray(Image.fromarray(crop).convert("L").resize(size, Image.Resampling.BICUBIC))
     smooth = Image.fromarray(gaussian_filter(evidence, BLUR).astype(np.float32))

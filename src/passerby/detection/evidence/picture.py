@@ -113,7 +113,10 @@ def _stage_table(canvas: ImageDraw.ImageDraw, y: int, explanation: Explanation) 
         write(canvas, TEXT_LEFT, y + number * LINE, name, 13, colour)
         for x, text in zip(
             columns,
-            (*map(explanation.signed, (stage.score, total)), "-" if stage.dropped else f"{stage.cut:g}"),
+            (
+                *map(explanation.signed, (stage.score, total)),
+                "-" if stage.dropped or stage.cut is None else f"{stage.cut:g}",
+            ),
             strict=True,
         ):
             write(canvas, x, y + number * LINE, text, 13, colour, "rm")

@@ -1,16 +1,28 @@
 """The answer for one box."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from passerby.arrays import Boxes, Floats, Pixels
-from passerby.detection.evidence.painting import overlay
-from passerby.detection.sliding_window.stage_evidence import StageEvidence, spread
+from passerby.detection.evidence.painting import overlay, spread
+from passerby.detection.pyramid import Pyramid
+from passerby.errors import UsageError
+from passerby.media.drawing import as_png
+
+SAME = 0.9
+"""At this IoU a box is taken for a candidate's own, however weak that is."""
+FOUND = 0.5
+"""At this IoU a detection has found the person, as in evaluation."""
+MAP_HEIGHT, MAX_MAP_WIDTH = 128, 2048
+LEAST_HEIGHT, MOST_IMAGES = 4, 4
+"""A box is at least so many pixels tall, and at most so many times the image's longer side."""
 
 
 class Verdict(StrEnum):
@@ -28,6 +40,32 @@ class Verdict(StrEnum):
     FIXTURE = "fixture"
     OUT_OF_RANGE = "out-of-range"
     NOT_SEARCHED = "not-searched"
+    NOT_FOUND = "not-found"
+    """A detector that cannot be traced has no candidate there."""
+
+
+@dataclass(frozen=True, eq=False)
+class StageEvidence:
+    """What a stage added to a window's score: `constant`, plus a contribution from each feature value."""
+
+    name: str
+    window: Boxes
+    """The box that the stage took for the person."""
+    extent: Boxes
+    """The box that it read, which has a margin."""
+    contributions: Floats
+    footprints: Boxes
+    """Where in the image each contribution comes from."""
+    families: dict[str, float]
+    """The contributions, summed by family."""
+    constant: float
+    cut: float | None
+    dropped: str | None
+    """Where a classifier gave up on the window. `score` then runs only up to there."""
+
+    @property
+    def score(self) -> float:
+        return float(self.contributions.sum() + self.constant)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +90,28 @@ class Explanation:
     """The number of the stage, from 1."""
     adjustment: float = 0.0
     """What was added after the stages: for lying within a stronger box, or for its height at its place."""
+    is_estimate: bool = False
+    """If so, `score` is the confidence, and `evidence` is how far it fell as each part was hidden."""
+
+    @classmethod
+    def of(
+        cls,
+        pyramid: Pyramid,
+        box: Boxes,
+        verdict: Verdict,
+        reason: str,
+        stages: Sequence[StageEvidence],
+        **more: Any,
+    ) -> Self:
+        """With a crop of all that the stages read."""
+        extents = np.array([stage.extent for stage in stages])
+        corner, end = extents[:, :2].min(axis=0), extents[:, 2:].max(axis=0)
+        step = max((end - corner) / [MAX_MAP_WIDTH, MAP_HEIGHT])
+        size = np.ceil((end - corner) / step - 1e-6).astype(int)
+        place = np.array([[0, 0, *size]])
+        planes = pyramid.cut(corner[None] / step, np.array([step]), place, (size[1], size[0]))
+        crop, region = np.ascontiguousarray(planes.transpose(1, 2, 0)), np.r_[corner, corner + size * step]
+        return cls(box, verdict, reason, tuple(stages), crop, region, **more)
 
     @property
     def score(self) -> float:
@@ -109,6 +169,7 @@ class Explanation:
             "box": self.box.tolist(),
             "verdict": self.verdict.value,
             "reason": self.reason,
+            "estimate": self.is_estimate,
             "confidence": self.confidence,
             "detection": None if self.detection is None else self.detection.tolist(),
             "rejected_by": self.rejected_by,
@@ -131,6 +192,10 @@ class Explanation:
         listed = ", ".join(f"{name} {self.signed(value)}" for name, value in terms.items())
         return f"{box_text(self.box)}: {self.reason}\n   Score {self.signed(self.score)} = {listed}"
 
+    def _repr_png_(self) -> bytes:
+        """What a notebook shows: the crop, and its evidence beside it."""
+        return as_png(np.hstack([self.crop.repeat(2, axis=0).repeat(2, axis=1), self.overlay(2)]))
+
     def __repr__(self) -> str:
         return f"<Explanation of {box_text(self.box)}: {self.reason}>"
 
@@ -138,3 +203,39 @@ class Explanation:
 def box_text(box: Boxes) -> str:
     """As --box takes it."""
     return ",".join(f"{side:z.0f}" for side in box)
+
+
+def outside_heights(height: float, low: float, high: float, slack: float) -> str | None:
+    """Why a box of this height was not looked for, if it was not."""
+    if high < low:
+        searched = f"the image is too small for the minimum height, {low:.0f} px"
+    elif not low / slack <= height <= high * slack:
+        searched = f"the search runs from {low:.0f} to {high:.0f} px"
+    else:
+        return None
+    return f"It is {height:.0f} px tall, and {searched}."
+
+
+def chance_text(confidence: float) -> str:
+    return (
+        "over 0.999" if confidence > 0.999 else "under 0.001" if confidence < 0.001 else f"{confidence:.3f}"
+    )
+
+
+def checked_box(given: ArrayLike, shape: tuple[int, int]) -> Boxes:
+    try:
+        box = np.array(given, np.float64).reshape(4)
+    except (TypeError, ValueError, OverflowError):
+        raise UsageError(f"A box is four numbers, x1, y1, x2, y2, not {given!r:.60}.") from None
+    name, (height, width) = "The box " + ",".join(f"{side:g}" for side in box), shape
+    if not np.isfinite(box).all():
+        raise UsageError(f"{name} has a side that is not a finite number.")
+    if (box[2:] <= box[:2]).any():
+        raise UsageError(f"{name} is empty or reversed. Give its left, top, right and bottom, in that order.")
+    if (box[2:] <= 0).any() or (box[:2] >= (width, height)).any():
+        raise UsageError(f"{name} lies outside the image, which is {width}x{height} pixels.")
+    if (box[2:] > box[:2] + MOST_IMAGES * max(shape)).any():
+        raise UsageError(f"{name} is far larger than the image, which is {width}x{height} pixels.")
+    if box[3] - box[1] < LEAST_HEIGHT:
+        raise UsageError(f"{name} is under {LEAST_HEIGHT} pixels tall. Give pixels, not shares of the image.")
+    return box

@@ -1,15 +1,14 @@
 """A window, its features and their reduction: from pixels to vectors, for a scan or for given boxes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from passerby.arrays import Array, Boxes, Integers, Planes
-from passerby.boxes import centres, heights
-from passerby.detection.pyramid import Pyramid
+from passerby.detection.pyramid import Pyramid, around
 from passerby.detection.sliding_window.window import Window
 from passerby.features import Crops, Feature
 from passerby.reduction import Reducer
@@ -45,21 +44,22 @@ class Descriptor:
 
     def crops(self, pyramid: Pyramid, boxes: Boxes) -> Crops:
         """Each box's window, with the margin around it."""
-        size = self.window.size + 2 * self.margin
-        count = max(len(boxes), 1)
-        across = math.ceil(count / math.ceil(count / CROPS_PER_ROW))  # the fewest blank places
-        rows, columns = np.divmod(np.arange(len(boxes)), across)
-        corners = np.column_stack([columns, rows]) * size
-        shape = (math.ceil(count / across) * int(size[1]), across * int(size[0]))
-        steps = heights(boxes) / self.window.person_height
-        places = np.hstack([corners, np.broadcast_to(size, corners.shape)])
-        sheet = pyramid.cut(centres(boxes) / steps[:, None] - size / 2, steps, places, shape)
-        return Crops(sheet, int(size[1]), int(size[0]), len(boxes))
+        count, (width, height) = len(boxes), self._crop_size
+        rows = -(-count // CROPS_PER_ROW) or 1
+        across = -(-count // rows) or 1  # the fewest blank places
+        patches = around(boxes, self.window.person_height, width, height, across)
+        return Crops(
+            pyramid.cut(*patches, ((-(-count // across) or 1) * height, across * width)), height, width, count
+        )
 
     def vectors(self, crops: Crops) -> Array:
-        return self.reducer.apply(self.feature.vectors(crops, self._layout_in_crop))
+        return self.reducer.apply(self._read(crops))
 
     @cached_property
-    def _layout_in_crop(self) -> Integers:
+    def _crop_size(self) -> tuple[int, int]:
+        return self.window.width + 2 * self.margin, self.window.height + 2 * self.margin
+
+    @cached_property
+    def _read(self) -> Callable[[Crops], Array]:
         cells = self.margin // self.feature.cell
-        return np.asarray(self.reducer.shape.layout[self.reducer.reads] + [0, cells, cells])
+        return self.feature.reader(np.add(self.reducer.shape.layout[self.reducer.reads], [0, cells, cells]))

@@ -3,20 +3,18 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TypeAlias
 
 import numpy as np
 
-from passerby.arrays import Array, Boxes, Floats, Integers
+from passerby.arrays import Array, Floats, Integers, Regions
+from passerby.boxes import PERSON_ASPECT
+from passerby.detection.packing import merged
 from passerby.detection.perspective import Perspective
 from passerby.detection.sliding_window.window import Window
-from passerby.jit import kernel
+from passerby.jit import exact_kernel, kernel
 
 OVERHANG = 0.06
 """The share of a person's height that may lie outside the image, on any side."""
-
-Regions: TypeAlias = Floats
-"""Rows of x1, y1, x2, y2, low, high: people with their centre in that box and their height in that range."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class Levels:
     counts: Integers
     """Windows across and down."""
 
-    @property
+    @cached_property
     def windows(self) -> int:
         return int(self.counts.prod(axis=1).sum())
 
@@ -73,63 +71,63 @@ class Levels:
         return bounds
 
     def whole(self) -> Integers:
-        return _not_empty(np.column_stack([np.arange(len(self.steps)), self._bounds.reshape(-1, 4)]))
+        blocks = np.column_stack([np.arange(len(self.steps)), self._bounds.reshape(-1, 4)])
+        return np.asarray(blocks[(blocks[:, 3:] > blocks[:, 1:3]).all(axis=1)])
 
     def covering(self, regions: Regions) -> Integers:
-        """Blocks that hold the windows nearest to all of the regions, and no window twice."""
-        people, slack = self.steps * self.grid.window.person_height, math.sqrt(self.grid.scale_step)
-        level, row = np.nonzero(
-            (people[:, None] * slack >= regions[:, 4]) & (people[:, None] / slack <= regions[:, 5])
-        )
-        corners = (
-            regions[row, :4].reshape(-1, 2, 2) / self.steps[level, None, None] - self.origins[level, None]
-        )
-        nearest = np.rint(corners / self.grid.stride) + np.array([[0], [1]])
-        # Unlike `clip`, these also bring a NaN within bounds.
-        nearest = np.fmin(np.fmax(nearest, self._bounds[level, :1]), self._bounds[level, 1:])
-        blocks = _not_empty(np.column_stack([level, nearest.reshape(-1, 4)]).astype(np.int64))
-        return blocks[: _merge(blocks, *self._rim)]
+        """Blocks that hold the windows nearest to all the people of the regions, and no window twice."""
+        grid, blocks = self.grid, np.empty((len(self.steps) * len(regions), 5), np.int64)
+        scales = grid.stride, grid.window.person_height, math.sqrt(grid.scale_step)
+        count = _cover(regions, self.steps, self.origins, self._bounds, *scales, blocks)
+        return merged(blocks[:count], *self._rim)
 
-    def areas(self, blocks: Integers) -> Boxes:
-        """The part of the image that each block's people would fill."""
-        corners = (blocks[:, 1:].reshape(-1, 2, 2) - [[0], [1]]) * self.grid.stride
-        corners = corners + self.origins[blocks[:, :1]] + self.grid.window.person * [[-0.5], [0.5]]
-        return np.asarray((corners * self.steps[blocks[:, :1], None]).reshape(-1, 4))
+    def share(self, blocks: Integers) -> float:
+        """The pixels that scanning them takes, over those of the whole image's scan."""
+        return _cost(blocks, *self._rim) / self._whole_cost
 
-    def cost(self, blocks: Integers) -> float:
-        """In proportion to the pixels that scanning them takes."""
-        return float((blocks[:, 3:] - blocks[:, 1:3] + self._rim).prod(axis=1).sum())
+    @cached_property
+    def _whole_cost(self) -> float:
+        return max(_cost(self.whole(), *self._rim), 1.0)
 
-    @property
-    def _rim(self) -> Floats:
-        """What a patch needs beyond its windows' corners, in strides."""
-        return (self.grid.window.size + 2 * self.grid.margin) / self.grid.stride - 1
+    @cached_property
+    def _rim(self) -> list[float]:
+        """What a patch needs beyond its windows' corners, across and down, in strides."""
+        return list(((self.grid.window.size + 2 * self.grid.margin) / self.grid.stride - 1).tolist())
 
 
-def _not_empty(blocks: Integers) -> Integers:
-    return np.asarray(blocks[(blocks[:, 3:] > blocks[:, 1:3]).all(axis=1)])
+@exact_kernel
+def _cover(
+    regions: Array,
+    steps: Array,
+    origins: Array,
+    bounds: Array,
+    stride: int,
+    person: float,
+    slack: float,
+    blocks: Array,
+) -> int:
+    """A row of blocks for each level and each of regions (n, 6) that has its height. Returns how many."""
+    count = 0
+    for level, step in enumerate(steps):
+        for region in regions:
+            if not region[4] <= step * person * slack or step * person / slack > region[5]:
+                continue
+            blocks[count, 0] = level
+            for axis in range(2):
+                # The smallest person's centre comes nearest to the region's sides.
+                size = region[4] * (1.0 if axis else PERSON_ASPECT)
+                inset = min(size, region[axis + 2] - region[axis]) / 2
+                for end, centre in enumerate((region[axis] + inset, region[axis + 2] - inset)):
+                    nearest = np.rint((centre / step - origins[level, axis]) / stride) + end
+                    first, last = bounds[level, 0, axis], bounds[level, 1, axis]
+                    blocks[count, 1 + 2 * end + axis] = min(nearest, last) if nearest > first else first
+            count += 1
+    return count
 
 
 @kernel
-def _merge(blocks: Array, rim_x: float, rim_y: float) -> int:
-    """Join the blocks (n, 5) that overlap, or that cost less as one. Returns how many are left."""
-    count, i = len(blocks), 0
-    while i < count:
-        a, joined = blocks[i], False
-        for j in range(count):
-            b = blocks[j]
-            if j == i or a[0] != b[0]:
-                continue
-            left, top, right, bottom = min(a[1], b[1]), min(a[2], b[2]), max(a[3], b[3]), max(a[4], b[4])
-            apart = (a[3] - a[1] + rim_x) * (a[4] - a[2] + rim_y) + (b[3] - b[1] + rim_x) * (
-                b[4] - b[2] + rim_y
-            )
-            overlap = a[1] < b[3] and b[1] < a[3] and a[2] < b[4] and b[2] < a[4]
-            if overlap or (right - left + rim_x) * (bottom - top + rim_y) <= apart:
-                i, gone, count, joined = min(i, j), max(i, j), count - 1, True
-                blocks[i, 1], blocks[i, 2], blocks[i, 3], blocks[i, 4] = left, top, right, bottom
-                for k in range(5):
-                    blocks[gone, k] = blocks[count, k]
-                break
-        i += not joined
-    return count
+def _cost(blocks: Array, rim_x: float, rim_y: float) -> float:
+    total = 0.0
+    for block in blocks:
+        total += (block[3] - block[1] + rim_x) * (block[4] - block[2] + rim_y)
+    return total

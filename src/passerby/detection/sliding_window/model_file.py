@@ -9,14 +9,12 @@ import safetensors
 import safetensors.numpy
 from pydantic import BaseModel, ValidationError
 
-from passerby.atomic_write import atomic_write
 from passerby.classifiers.linear import Linear
-from passerby.detection.bundled import MODELS
 from passerby.detection.calibration import Calibration
 from passerby.detection.card import Card
-from passerby.detection.detector import Detector
 from passerby.detection.fixtures import Fixtures
 from passerby.detection.site import Site
+from passerby.detection.sliding_window.detector import WindowDetector
 from passerby.detection.sliding_window.recipe import parse_recipe
 from passerby.detection.sliding_window.stage import Stage
 from passerby.errors import InputError
@@ -43,9 +41,8 @@ class _Header(_Version):
     checksum: int
 
 
-def load(model: str | Path = "default") -> Detector:
-    """A bundled model by name, or a model file. Nothing in the file is run or imported."""
-    path = MODELS.find(model)
+def read_model(path: Path) -> WindowDetector:
+    """Nothing in the file is run or imported."""
     try:
         with safetensors.safe_open(path, framework="numpy") as file:
             header = (file.metadata() or {}).get(HEADER_KEY)
@@ -81,14 +78,14 @@ def _read_arrays(file: Any) -> Stored:
     return Stored(arrays)
 
 
-def _restore(path: Path, header: _Header, stored: Stored) -> Detector:
+def _restore(path: Path, header: _Header, stored: Stored) -> WindowDetector:
     try:
         recipe = parse_recipe(header.recipe)
     except ValueError as error:
         raise InputError(f"{path}: its recipe cannot be used here: {error}") from None
     stages = tuple(Stage.restore(stage, stored.under(i)) for i, stage in enumerate(recipe.stages))
     calibration = Calibration(*stored.get("calibration", np.float64, 2).tolist())
-    detector = Detector(recipe, stages, calibration, header.card)
+    detector = WindowDetector(recipe, stages, calibration, header.card)
     if header.site:
         detector = _adapted(detector, header.site, stored)
     if checksum(stored.arrays) != header.checksum:
@@ -96,19 +93,13 @@ def _restore(path: Path, header: _Header, stored: Stored) -> Detector:
     return detector
 
 
-def _adapted(base: Detector, site: Site, stored: Stored) -> Detector:
+def _adapted(base: WindowDetector, site: Site, stored: Stored) -> WindowDetector:
     own, size = stored.under(len(base.stages) - 1).under("tuning"), base.stages[-1].descriptor.reducer.size
     tuning = Linear.restore(own, size) if site.tuned else None
     return base.adapted(site, tuning, Fixtures.restore(stored.under("fixtures"), site.fixtures))
 
 
-def save(detector: Detector, path: str | Path) -> None:
-    """Write a model file. Whatever was at `path` stays whole until the new file is."""
-    with atomic_write(Path(path)) as temporary:
-        temporary.write_bytes(as_bytes(detector))
-
-
-def as_bytes(detector: Detector) -> bytes:
+def as_bytes(detector: WindowDetector) -> bytes:
     arrays = {"calibration": np.array([detector.calibration.slope, detector.calibration.midpoint])}
     for i, stage in enumerate(detector.stages):
         arrays |= {name: np.ascontiguousarray(array) for name, array in under(i, stage.arrays()).items()}

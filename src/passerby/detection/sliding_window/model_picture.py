@@ -7,7 +7,6 @@ from PIL import Image, ImageDraw
 
 from passerby.arrays import Boxes, Floats
 from passerby.boxes import centres, from_centres
-from passerby.detection.detector import Detector
 from passerby.detection.evidence.painting import (
     AGAINST,
     FAINT,
@@ -16,15 +15,16 @@ from passerby.detection.evidence.painting import (
     PAPER,
     RULE,
     scaled,
+    spread,
     tinted,
     wrapped,
     write,
 )
+from passerby.detection.sliding_window.scanner import Scanner
 from passerby.detection.sliding_window.stage import Stage
 from passerby.detection.sliding_window.stage_evidence import (
     blank_vector,
     layout_read,
-    spread,
     stage_name,
     weighted_scorers,
 )
@@ -49,7 +49,7 @@ def leanings(stage: Stage) -> Floats:
     )
 
 
-def draw_model(detector: Detector) -> Image.Image:
+def draw_model(detector: Scanner) -> Image.Image:
     """A row of panels for each stage."""
     rows = [list(_panels(stage)) for stage in detector.stages]
     width = max(LEAST_WIDTH, *(PAD + sum(panel.width + PAD for _, panel in row) for row in rows))

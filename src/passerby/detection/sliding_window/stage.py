@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -81,12 +81,16 @@ class Stage:
 
     def score(self, windows: View) -> Floats:
         """The weighted sum of the classifiers' scores."""
-        pairs = zip(self.recipe.classifiers, self.scorers, strict=True)
-        return reduce(np.add, (np.float32(part.weight) * scorer.score(windows) for part, scorer in pairs))
+        total = None
+        for part, scorer in zip(self.recipe.classifiers, self.scorers, strict=True):
+            own = scorer.score(windows) * np.float32(part.weight)
+            total = own if total is None else total + own
+        assert total is not None  # a recipe's stage has a classifier
+        return total
 
     def scan(self, pyramid: Pyramid, sheets: Sequence[Sheet], scanned: int) -> Candidates:
         """As the first stage: score all `scanned` windows of the sheets."""
-        boxes, scores = [as_boxes()], [np.empty(0, np.float32)]
+        boxes, scores = list[Boxes](), list[Floats]()
         for planned in sheets:
             sheet = planned if scanned <= MAX_REMEMBERED else replace(planned)
             planes = pyramid.cut(sheet.corners, sheet.steps, sheet.places, sheet.shape)
@@ -105,7 +109,7 @@ class Stage:
             windows = Windows.of(vectors)
             total = candidates.scores[done : done + len(windows)] + self.score(windows)
             kept = self._survivors(total, scanned)
-            boxes.append(self._refined(candidates.boxes[done + kept], windows, kept))
+            boxes.append(self._refined(candidates.boxes[done:].take(kept, axis=0), windows, kept))
             scores.append(self._tuned(total[kept], windows, kept))
             done += len(windows)
         return self._pass_on(boxes, scores, scanned)
@@ -120,12 +124,15 @@ class Stage:
         return scores + self.tuning.score(Windows.of(windows.take(rows)))
 
     def _pass_on(self, boxes: Sequence[Boxes], scores: Sequence[Floats], scanned: int) -> Candidates:
-        every = np.concatenate(scores)
-        kept = self._survivors(every, scanned)
-        found = Candidates(np.concatenate(boxes)[kept], every[kept])
+        if len(scores) == 1 and not self.tuning:  # they have been sifted already
+            found = Candidates(boxes[0], scores[0])
+        else:
+            every = np.concatenate([np.empty(0, np.float32), *scores])
+            kept = self._survivors(every, scanned)
+            found = Candidates(np.concatenate([as_boxes(), *boxes])[kept], every[kept])
         return Candidates(*self.thinning.apply(*found)) if self.thinning else found
 
     def _survivors(self, scores: Floats, scanned: int) -> Integers:
-        passed = np.flatnonzero(scores > self.recipe.cut)
+        passed = (scores > self.recipe.cut).nonzero()[0]
         cap = max(int(self.recipe.max_share * scanned), MIN_SURVIVORS)
         return passed if len(passed) <= cap else np.sort(passed[np.argpartition(-scores[passed], cap)[:cap]])

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from passerby.arrays import Array, Boxes, Floats, Integers
+from passerby.arrays import Array, Boxes, Integers
 from passerby.boxes import centres, from_centres, heights
 from passerby.classifiers import Scorer
+from passerby.detection.evidence.result import StageEvidence
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.sliding_window.descriptor import Descriptor
 from passerby.detection.sliding_window.scan_plan import ROW_MULTIPLE
@@ -20,68 +20,40 @@ BLANK = 128
 """Contributions are measured from a window of this grey."""
 
 
-@dataclass(frozen=True, eq=False)
-class StageEvidence:
-    """What a stage added to a window's score: `constant`, plus a contribution from each feature value."""
+def stage_evidence(
+    stage: Stage, window: Boxes, vector: Array, earlier: Sequence[StageEvidence] = ()
+) -> StageEvidence:
+    """From the window's vector before its reduction."""
+    descriptor, reducer, blank = (
+        stage.descriptor,
+        stage.descriptor.reducer,
+        blank_vector(stage.descriptor),
+    )
+    reduced = reducer.apply(np.stack([vector, blank]))
+    weights, scorers = zip(*weighted_scorers(stage), strict=True)
+    parts = [scorer.attribute(*reduced) for scorer in scorers]
+    dropped = next((part.dropped for part in parts if part.dropped), None)
+    if stage.tuning:  # only the survivors get it
+        untuned = sum(each.score for each in earlier) + np.dot(weights[:-1], [p.total for p in parts[:-1]])
+        weights = (*weights[:-1], float(untuned > stage.recipe.cut and not dropped))
+    contributions = reducer.attribute(np.dot(weights, [part.contributions for part in parts]), vector, blank)
 
-    name: str
-    window: Boxes
-    """The box that the stage took for the person."""
-    extent: Boxes
-    """The box that it read, which has a margin."""
-    contributions: Floats
-    footprints: Boxes
-    """Where in the image each contribution comes from."""
-    families: dict[str, float]
-    """The contributions, summed by family."""
-    constant: float
-    cut: float
-    dropped: str | None
-    """Where a classifier gave up on the window. `score` then runs only up to there."""
-
-    @classmethod
-    def of(
-        cls, stage: Stage, window: Boxes, vector: Array, earlier: Sequence[StageEvidence] = ()
-    ) -> StageEvidence:
-        """From the window's vector before its reduction."""
-        descriptor, reducer, blank = (
-            stage.descriptor,
-            stage.descriptor.reducer,
-            blank_vector(stage.descriptor),
-        )
-        reduced = reducer.apply(np.stack([vector, blank]))
-        weights, scorers = zip(*weighted_scorers(stage), strict=True)
-        parts = [scorer.attribute(*reduced) for scorer in scorers]
-        dropped = next((part.dropped for part in parts if part.dropped), None)
-        if stage.tuning:  # only the survivors get it
-            untuned = sum(each.score for each in earlier) + np.dot(
-                weights[:-1], [p.total for p in parts[:-1]]
-            )
-            weights = (*weights[:-1], float(untuned > stage.recipe.cut and not dropped))
-        contributions = reducer.attribute(
-            np.dot(weights, [part.contributions for part in parts]), vector, blank
-        )
-
-        layout, size = layout_read(descriptor), descriptor.window.size
-        step = heights(window[None])[0] / descriptor.window.person_height
-        extent = from_centres(centres(window[None]), size[None] * step)[0]
-        footprints = descriptor.feature.footprints(layout).clip(0, np.tile(size, 2))
-        names = np.array(descriptor.feature.families)[layout[:, 0]]
-        return cls(
-            stage_name(stage),
-            window,
-            extent,
-            contributions,
-            footprints * step + np.tile(extent[:2], 2),
-            {name: float(contributions[names == name].sum()) for name in dict.fromkeys(names.tolist())},
-            float(np.dot(weights, [part.constant for part in parts])),
-            stage.recipe.cut,
-            dropped,
-        )
-
-    @property
-    def score(self) -> float:
-        return float(self.contributions.sum() + self.constant)
+    layout, size = layout_read(descriptor), descriptor.window.size
+    step = heights(window[None])[0] / descriptor.window.person_height
+    extent = from_centres(centres(window[None]), size[None] * step)[0]
+    footprints = descriptor.feature.footprints(layout).clip(0, np.tile(size, 2))
+    names = np.array(descriptor.feature.families)[layout[:, 0]]
+    return StageEvidence(
+        stage_name(stage),
+        window,
+        extent,
+        contributions,
+        footprints * step + np.tile(extent[:2], 2),
+        {name: float(contributions[names == name].sum()) for name in dict.fromkeys(names.tolist())},
+        float(np.dot(weights, [part.constant for part in parts])),
+        stage.recipe.cut,
+        dropped,
+    )
 
 
 def weighted_scorers(stage: Stage) -> list[tuple[float, Scorer]]:
@@ -122,17 +94,6 @@ def blank_vector(descriptor: Descriptor) -> Array:
     width, height = (descriptor.window.size + 2 * descriptor.margin).tolist()
     crops = Crops(np.full((3, height, width), BLANK, np.uint8), height, width, 1)
     return np.asarray(crop_vectors(descriptor, crops)[0])
-
-
-def spread(values: Floats, boxes: Boxes, shape: tuple[int, int]) -> Floats:
-    """A map of (rows, columns) with each value spread evenly over its box. It keeps their sum."""
-
-    def shares(low: Floats, high: Floats, count: int) -> Floats:
-        covered = np.diff(np.arange(count + 1.0).clip(low[:, None], high[:, None]))
-        return np.asarray(covered / covered.sum(axis=1, keepdims=True))
-
-    left, top, right, bottom = boxes[values != 0].T
-    return np.asarray((shares(top, bottom, shape[0]).T * values[values != 0]) @ shares(left, right, shape[1]))
 
 
 def _layout_in_crop(descriptor: Descriptor) -> Integers:

@@ -10,14 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from passerby.arrays import Boxes, Floats, Integers
+from passerby.arrays import Boxes, Integers, Regions
 from passerby.boxes import Detections, as_boxes, intersections
-from passerby.detection.detector import Detector
+from passerby.detection.evidence.result import StageEvidence
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.sliding_window.descriptor import CROPS_PER_SHEET
 from passerby.detection.sliding_window.scan_plan import plan, plan_blocks
+from passerby.detection.sliding_window.scanner import Scanner
 from passerby.detection.sliding_window.stage import Candidates, Stage
-from passerby.detection.sliding_window.stage_evidence import StageEvidence, crop_vectors, scan_vector
+from passerby.detection.sliding_window.stage_evidence import crop_vectors, scan_vector, stage_evidence
 from passerby.detection.suppression import Suppression
 
 
@@ -65,9 +66,9 @@ class Step:
 
 
 class Trace:
-    """What `Detector.search` does with the same arguments. `steps` are the stages, then suppression."""
+    """What `Scanner.search` does with the same arguments. `steps` are the stages, then suppression."""
 
-    def __init__(self, detector: Detector, pyramid: Pyramid, low: float, high: float) -> None:
+    def __init__(self, detector: Scanner, pyramid: Pyramid, low: float, high: float) -> None:
         self.detector, self.pyramid, self.low, self.high = detector, pyramid, low, high
         self.levels = detector.levels(pyramid.shape, low, high)
         self.steps: list[Step] = []
@@ -95,9 +96,9 @@ class Trace:
             vector = crop_vectors(stage.descriptor, crops)[row - first]
         else:
             vector = scan_vector(stage.descriptor, self.pyramid, windows[row])
-        return [*earlier, StageEvidence.of(stage, windows[row], vector, earlier)]
+        return [*earlier, stage_evidence(stage, windows[row], vector, earlier)]
 
-    def scanned(self, region: Floats) -> Candidates:
+    def scanned(self, region: Regions) -> Candidates:
         """The scan's windows in a row of `Regions`, with their scores, whether it passed them or not."""
         stage, boxes, scores = self.detector.stages[0], [as_boxes()], [np.empty(0, np.float32)]
         for sheet in plan_blocks(self.levels, self.levels.covering(region[None])):

@@ -1,5 +1,6 @@
 """Saving and reading detections, in the format that a file's extension names."""
 
+import os
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
@@ -48,11 +49,12 @@ def check_format(path: Path | None, sequences: int) -> None:
 
 
 @contextmanager
-def open_results(path: Path | None) -> Iterator[Writer]:
+def open_results(path: str | os.PathLike[str] | None) -> Iterator[Writer]:
     """A writer of results; None is JSON Lines on standard output. The file is valid after every write."""
     if path is None:
         yield JsonLinesWriter(sys.stdout)
         return
+    path = Path(path)
     writer = writer_for(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -63,11 +65,12 @@ def open_results(path: Path | None) -> Iterator[Writer]:
         yield writer(file)
 
 
-def read_results(path: Path, person_ids: Collection[str] = ()) -> list[Result]:
+def read_results(path: str | os.PathLike[str], person_ids: Collection[str] = ()) -> list[Result]:
     """The results in a file. Only JSON Lines records the frames with nobody in them.
 
     `person_ids` are the categories to keep from COCO results that have several; by default COCO's own.
     """
+    path = Path(path)
     refuse_workbook(path)
     extension = _extension(path)
     if not path.is_file():

@@ -12,6 +12,7 @@ import numpy as np
 
 from passerby.boxes import Detections, as_boxes
 from passerby.errors import InputError
+from passerby.media.video import seconds_of
 from passerby.text import limits
 
 BOX_DECIMALS = 2
@@ -32,6 +33,10 @@ class Result:
     """The image's number in a COCO label file, where there is one."""
     size: tuple[int, int] | None = None
     """The frame's width and height, where known."""
+
+    @property
+    def seconds(self) -> float:
+        return seconds_of(self.frame, self.time)
 
 
 def as_saved(people: Detections) -> Detections:

@@ -1,0 +1,1 @@
+"""Other people's networks, from .onnx files, under ONNX Runtime."""
