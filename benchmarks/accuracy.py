@@ -8,11 +8,13 @@ from passerby.evaluation import Curve
 from passerby.labels import load_dataset
 
 PEERS = {"opencv-hog": "OpenCV HOG", "yolox-nano": "YOLOX-nano"}
+SETS = [name for name in MIN_HEIGHTS if name != "mot16-04"]
+"""Those with saved detections of the peers."""
 
 
 def main() -> None:
     parser = with_models(options(__doc__))
-    parser.add_argument("--sets", nargs="+", default=list(MIN_HEIGHTS), choices=MIN_HEIGHTS)
+    parser.add_argument("--sets", nargs="+", default=SETS, choices=SETS)
     parser.add_argument("--every", type=int, default=1, help="score only every so many frames of a video")
     args = parser.parse_args()
     sets = {name: load_dataset(args.shared / "data" / name).samples for name in args.sets}

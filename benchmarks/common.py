@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from passerby.arrays import Pixels
 from passerby.detection.bundled import MODELS
-from passerby.detection.detector import Detector
+from passerby.detection.models import DetectorLike
 from passerby.evaluation import Curve, curve, detect_dataset
 from passerby.evaluation.pairing import pair_results
 from passerby.labels import Sample, load_dataset
@@ -47,7 +47,7 @@ def some_frames(shared: Path, name: str, count: int) -> list[Pixels]:
     return list(read_pixels(samples[:: len(samples) // count][:count]))
 
 
-def measure(detector: Detector, samples: Sequence[Sample], min_height: float) -> Curve:
+def measure(detector: DetectorLike, samples: Sequence[Sample], min_height: float) -> Curve:
     """What `passerby evaluate --motion off` measures: frame by frame."""
     return curve(samples, detect_dataset(detector, samples, min_height, motion="off"))
 

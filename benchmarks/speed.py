@@ -1,4 +1,4 @@
-"""CPU time a frame on one thread, decoding excluded, beside OpenCV's HOG detector in the same run."""
+"""CPU time a frame on one thread, decoding excluded, beside YOLOX-nano and OpenCV's HOG in the same run."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -7,6 +7,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 import passerby
+from benchmarks import yolox
 from benchmarks.common import (
     MIN_HEIGHTS,
     cpu_milliseconds,
@@ -23,17 +24,14 @@ from passerby.labels import load_dataset
 CASES = {"tud-stadtmitte": ("640x480, from 100 px", 12), "pets-s2l1": ("768x576, from 55 px", 4)}
 """Each set's title, and how many of its frames are timed."""
 
-YOLOX_SPEED = 6.0
-"""Times OpenCV's on 640x480. It was measured elsewhere, and is not timed here."""
 
-
-def plot(shared: Path, speeds: Mapping[str, float], path: Path) -> None:
+def plot(shared: Path, speeds: Mapping[str, float], peer: float, path: Path) -> None:
     photos = load_dataset(shared / "data/inria-test").samples
     points = {name: (speed, measure(passerby.load(name), photos, 100)) for name, speed in speeds.items()}
     points["OpenCV HOG"] = 1.0, saved_curve(shared, "opencv-hog", "inria-test", photos)
-    points["YOLOX-nano"] = YOLOX_SPEED, saved_curve(shared, "yolox-nano", "inria-test", photos)
+    points[yolox.TITLE] = peer, measure(yolox.SizedYolox(shared), photos, 100)
     figure = Figure(figsize=(7, 4.5), dpi=110, layout="constrained")
-    axes = figure.add_subplot(xscale="log", yscale="log", xlim=(0.4, 50), ylim=(6, 100))
+    axes = figure.add_subplot(xscale="log", yscale="log", xlim=(0.4, 80), ylim=(5, 100))
     for name, (speed, scored) in points.items():
         axes.plot(speed, 100 * scored.lamr, "o", color="C0" if name in speeds else "0.4")
         axes.annotate(name, (speed, 100 * scored.lamr), xytext=(6, -3), textcoords="offset points")
@@ -51,7 +49,11 @@ def main() -> None:
     parser = with_models(options(__doc__))
     parser.add_argument("--plot", type=Path, help="also plot speed against accuracy")
     args = parser.parse_args()
-    detects = [OpenCvHog().detect, *(passerby.load(model).detect for model in args.models)]
+    detects = [
+        OpenCvHog().detect,
+        yolox.SizedYolox(args.shared).detect,
+        *(passerby.load(model).detect for model in args.models),
+    ]
     # The detectors take turns, so that a change in the machine's pace touches all alike.
     columns = [
         cpu_milliseconds(
@@ -60,16 +62,17 @@ def main() -> None:
         )
         for name, (_, count) in CASES.items()
     ]
-    names = ["OpenCV HOG", *(f"`{model}`" for model in args.models)]
+    names = ["OpenCV HOG", yolox.TITLE, *(f"`{model}`" for model in args.models)]
     rows = (
-        [name, *(f"{ms[i]:.1f} ms, {ms[0] / ms[i]:.1f}x" for ms in columns)] for i, name in enumerate(names)
+        [name, *(f"{ms[i]:.1f} ms, {ms[1] / ms[i]:.2f}x" for ms in columns)] for i, name in enumerate(names)
     )
     table(["detector", *(title for title, _ in CASES.values())], rows)
     if args.plot:
-        baseline, *ours = columns[0]
+        baseline, peer, *ours = columns[0]
         plot(
             args.shared,
             {model: baseline / ms for model, ms in zip(args.models, ours, strict=True)},
+            baseline / peer,
             args.plot,
         )
 

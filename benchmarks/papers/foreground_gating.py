@@ -12,7 +12,7 @@ from passerby.boxes import Detections, areas, intersections
 from passerby.detection.pyramid import Pyramid
 from passerby.evaluation import curve
 from passerby.video.background import Background
-from passerby.video.regions import blobs
+from passerby.video.blobs import blobs
 
 EVERY = 8
 """Whole frames are slow, so both ways are scored on every so many. The gate sees them all."""

@@ -40,7 +40,7 @@ def test_it_finds_the_same_people_in_far_fewer_windows(adaptation, detector, cli
         kept += list(iou(sure, model.detect(pixels).xyxy).max(axis=1) > 0.5)
     assert np.mean(kept) > 0.95
     before, after = (each.levels((576, 768), 50, 576) for each in (detector, model))
-    assert after.cost(after.whole()) < 0.6 * before.cost(before.whole())
+    assert before.share(after.whole()) < 0.6
 
 
 def test_the_heights_are_those_of_the_people(adaptation, detector, clip_frames):

@@ -142,7 +142,7 @@ def test_an_explanation_is_of_the_very_frame_and_box(app, name, detector, tmp_pa
 def test_the_mask_and_the_regions_lie_on_the_people(app):
     app.ask("POST", "sample")
     app.finished()
-    (look,) = app.ask("GET", "frames/31/looks").json()  # between two turns of the sweep
+    (look,) = app.ask("GET", "frames/25/looks").json()  # between two turns of the sweep
     mask = np.array(
         Image.open(io.BytesIO(base64.b64decode(look["foreground"].split(",")[1]))).resize((768, 576))
     )

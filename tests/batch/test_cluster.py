@@ -12,6 +12,7 @@ from distributed import Client
 from PIL import Image
 
 from tests.cli.calling import contents, run, start
+from tests.detection.graphs import picture, save_model
 from tests.media.making import make_video
 from tests.media.serving import free_port, wait_until
 
@@ -51,6 +52,15 @@ def archive(tmp_path, monkeypatch, clip_frames):
         shutil.copy(first, f"in/videos/20260101_1200{5 * number:02}.mp4")
         Image.fromarray(clip_frames[number]).save(f"in/{number}.jpg")
     Path("in/videos/20260101_130000.mp4").write_bytes(b"broken")
+
+
+def test_an_onnx_model_reaches_workers_that_cannot_read_its_file(cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(picture((256, 320), [[25, 40, 65, 110]])).save("a.png")
+    cluster.worker("only")
+    model = save_model(Path(), "yolox")  # a path that the workers' own folder lacks
+    assert run("detect", "a.png", "--model", model, "--out-dir", "out", "--scheduler", cluster.address) == 0
+    assert len(json.loads(Path("out/a.png.jsonl").read_text())["detections"]) == 1
 
 
 @pytest.mark.parametrize(

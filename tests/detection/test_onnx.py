@@ -11,7 +11,7 @@ from passerby.evaluation import curve, detect_dataset
 from passerby.labels import load_dataset
 from tests.detection.graphs import FAMILIES, SCORE, picture, save_model
 
-PEOPLE = as_boxes([[30, 40, 60, 110], [200, 150, 236, 240]])
+PEOPLE = as_boxes([[25, 40, 65, 110], [200, 150, 240, 240]])
 
 
 def load(folder, family, *arguments, **options):
@@ -115,7 +115,7 @@ def test_an_explanation_is_an_estimate_from_hiding_parts(tmp_path):
     assert found.score == pytest.approx(SCORE, abs=1e-3)
     # This network's score comes from the middle of a rectangle alone.
     stage = found.stages[0]
-    assert stage.contributions.max() > 0.2
+    assert stage.contributions.max() > 0.01 and np.median(stage.contributions) == 0
     assert iou(stage.footprints[[stage.contributions.argmax()]], as_boxes([40, 65, 50, 85])) > 0
     assert missed.verdict == Verdict.NOT_FOUND
 

@@ -11,6 +11,7 @@ import pytest
 from PIL import Image
 
 from passerby.sample import CLIP
+from tests.detection.graphs import save_model
 from tests.manual.reading import blocks
 
 
@@ -33,6 +34,7 @@ def home(tmp_path, monkeypatch, street, labelled):
     Path("other.json").write_text(json.dumps([label | {"score": 0.5} for label in truth]))
     Path("shop.toml").write_text(blocks("docs/count.md", "toml")[0])
     Path("tallies.csv").write_text(blocks("docs/labels.md", "csv")[0])
+    save_model(tmp_path, "v8", None).rename("yolo11n.onnx")
     return tmp_path
 
 

@@ -72,7 +72,7 @@ def test_a_read_out_of_bounds_is_caught():
 
 def test_it_is_caught_in_a_kernel_that_another_calls():
     pyramid = Pyramid(np.zeros((4, 4, 3), np.uint8))
-    pyramid._words = pyramid._words[:16]  # without the padding that `_blend_rows` runs into
+    pyramid._bytes = pyramid._bytes[:64]  # without the padding that `_blend_rows` runs into
     with pytest.raises(IndexError):
         pyramid.cut(np.zeros((1, 2)), np.ones(1), np.array([[0, 0, 4, 4]]), (4, 4))
 

@@ -7,6 +7,7 @@ from PIL import Image
 
 import passerby
 from passerby.boxes import as_boxes
+from passerby.detection.sliding_window.detector import WindowDetector
 from passerby.detection.sliding_window.recipe import parse_recipe
 from passerby.evaluation import curve, detect_dataset
 from passerby.labels import Dataset, Sample, load_dataset
@@ -51,7 +52,7 @@ def test_negatives_never_show_a_person_or_an_ignored_region(tmp_path):
     recipe = parse_recipe({"stages": [STAGE]})
     corpus, rng = Corpus([sample], 1, quiet), np.random.default_rng(0)
     negatives = Miner(
-        corpus, passerby.Detector(recipe, ()), recipe.stages[0], recipe.stages[0].descriptor(), rng
+        corpus, WindowDetector(recipe, ()), recipe.stages[0], recipe.stages[0].descriptor(), rng
     )(500)
     positives, _ = collect_positives(corpus, recipe.stages[0], rng)
     inside = [

@@ -26,8 +26,12 @@ def test_the_sweep_holds_every_person_once_in_each_round(seed):
 
 def test_a_blob_of_one_person_or_of_a_group_holds_them():
     person, group = as_boxes([100, 100, 141, 200]), as_boxes([[100, 100, 141, 200], [170, 110, 195, 170]])
-    assert holds(around_blobs(person, 50.0), person[0])
-    assert all(holds(around_blobs(as_boxes([100, 100, 195, 200]), 50.0), box) for box in group)
+    assert holds(around_blobs(person, 50.0, (480, 640)), person[0])
+    assert all(holds(around_blobs(as_boxes([100, 100, 195, 200]), 50.0, (480, 640)), box) for box in group)
+
+
+def test_a_blob_that_fills_much_of_the_frame_may_hide_the_smallest_person():
+    assert holds(around_blobs(as_boxes([0, 0, 300, 400]), 50.0, (480, 640)), [100, 100, 120, 150])
 
 
 def test_the_watch_matches_a_naive_version():

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from passerby.arrays import Mask, Regions
+from passerby.arrays import Array, Mask, Regions
 from passerby.detection.pyramid import Pyramid
 from passerby.video.background import Background
 from passerby.video.blobs import blobs
@@ -25,6 +25,7 @@ class Gate:
         self._halvings = max(int(math.log2(low / GRID_PERSON)), 0)
         self._sweep = Sweep(shape, low, high)
         self._background: Background | None = None
+        self._first: Array | None = None
         self._unsettled = 0.0
         self.watch = Watch()
         """Tell it what each search found."""
@@ -34,9 +35,10 @@ class Gate:
     def regions(self, pyramid: Pyramid, seconds: float) -> Regions | None:
         """What to search in a frame that is `seconds` after the last; None for all of it."""
         small, cell, watched = pyramid.halving(self._halvings), 2**self._halvings, self.watch.advance(seconds)
-        if self._background is None:
-            self._background = Background(small)
+        if self._first is None:  # no model yet, as the search may still refuse frames of this size
+            self._first = small.copy()
             return None
+        self._background = self._background or Background(self._first)
         changed, gain = self._background.update(small, seconds)
         self.changed = changed
         self._unsettled -= seconds
@@ -44,5 +46,5 @@ class Gate:
             self._background, self._unsettled = Background(small), SETTLE_SECONDS
         if self._fall_back and self._unsettled > 0:
             return None
-        moving = around_blobs(blobs(changed, self._low / cell) * cell, self._low)
+        moving = around_blobs(blobs(changed, self._low / cell) * cell, self._low, pyramid.shape)
         return np.concatenate([moving, watched, self._sweep.advance(seconds)])

@@ -12,6 +12,8 @@ SHORTEST, TALLEST = 0.75, 1.35
 """The heights that fit a blob of one person, as shares of its own."""
 SHORTEST_IN_GROUP = 0.5
 """A blob wider than one person may be several, at different distances."""
+CROWD_SHARE = 0.15
+"""One whose box takes this much of the frame may be a crowd, or the camera moving, and hide any size."""
 WATCH_CONFIDENCE, WATCH_SECONDS = 0.2, 1.0
 """A place stays watched this long after a box this confident. The user's threshold has no part in it."""
 SHIFT, WATCH_ZOOM = 0.1, 1.1
@@ -24,10 +26,10 @@ STRIP_WIDTH, STRIP_TALLEST = 8, 4
 """In the least height: the width of a strip of the sweep, and the tallest person that it is for."""
 
 
-def around_blobs(boxes: Boxes, smallest: float) -> Regions:
-    """Where the people who make up these blobs can be."""
+def around_blobs(boxes: Boxes, smallest: float, shape: tuple[int, int]) -> Regions:
+    """Where the people who make up these blobs can be, in a frame of (height, width)."""
     regions = np.empty((len(boxes), 6))
-    _around_blobs(boxes, smallest, regions)
+    _around_blobs(boxes, smallest, CROWD_SHARE * shape[0] * shape[1], regions)
     return regions
 
 
@@ -74,11 +76,12 @@ class Sweep:
 
 
 @kernel
-def _around_blobs(boxes: Array, smallest: float, regions: Array) -> None:
+def _around_blobs(boxes: Array, smallest: float, crowd_area: float, regions: Array) -> None:
     for i, box in enumerate(boxes):
         across, down = box[2] - box[0], box[3] - box[1]
         height = max(down, smallest)
         low = height * (SHORTEST_IN_GROUP if across > 0.7 * height else SHORTEST)
+        low = SHORTEST * smallest if across * down > crowd_area else low
         # The ends of a person move less than their middle, and change the picture less.
         half_width = max(across / 2 + 0.055 * low, SHIFT * height + PERSON_ASPECT * low / 2)
         half_height = max(down / 2 + 0.08 * low, SHIFT * height + low / 2)

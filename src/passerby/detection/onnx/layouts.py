@@ -145,7 +145,7 @@ class Detr(Layout):
 
     family = "DETR"
     needs_suppression = False
-    person_height = 80
+    person_height = 80  # on mot16-04 its best F1 is 66 at 40, and 92 at 80
     sides = 480, 1344  # those that it was trained at
     coco_person = 91, 1
 

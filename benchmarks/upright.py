@@ -1,4 +1,4 @@
-"""The default model up close: what each stage adds and costs, false alarms, and large frames."""
+"""The `upright` model up close: what each stage adds and costs, false alarms, and large frames."""
 
 import cProfile
 import pstats
@@ -22,7 +22,7 @@ KERNELS = {
     "channel maps": ("_channels",),
     "trees": ("_sweep", "_follow"),
     "HOG and LBP": ("_hog", "_l2_hys", "_brightness", "_patterns", "_histograms"),
-    "the network": ("forward",),
+    "the network": ("forward", "<method 'dot' of 'numpy.ndarray' objects>"),
     "gathering vectors": ("_gather",),
 }
 SIZES = ((640, 480), (1280, 720), (1920, 1080), (3840, 2160))
@@ -62,7 +62,7 @@ def profile(detector: passerby.Detector, shared: Path) -> list[float]:
 
 
 def main() -> None:
-    shared, detector = options(__doc__).parse_args().shared, passerby.load()
+    shared, detector = options(__doc__).parse_args().shared, passerby.load("upright")
     table(
         ["frame, from 100 px", "ms", "ms a megapixel", "the process's peak memory"], scaling(detector, shared)
     )
