@@ -30,6 +30,7 @@ def timed(*arguments: object) -> tuple[float, float, float]:
     """A command's wall seconds, CPU seconds and peak megabytes."""
     started, quiet = time.monotonic(), subprocess.DEVNULL
     command = [sys.executable, "-m", "passerby", *map(str, arguments), "--min-height", "55"]
+    command += ["--model", "upright"]
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=quiet, stderr=quiet).pid, 0)
     if status:
         raise SystemExit(f"Failed: {command}")

@@ -5,8 +5,9 @@ same shape moved at random. Every stage then scores the window that it had, with
 infinity cannot be compared.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -17,12 +18,13 @@ from passerby.arrays import Floats, Mask, Pixels
 from passerby.classifiers import Scorer
 from passerby.classifiers.cascade import Stages
 from passerby.classifiers.forest import NO_CUT, Forest
-from passerby.detection.detector import Detector
+from passerby.detection.convnet.layers import BLOCK
+from passerby.detection.convnet.scanner import NetworkScanner
+from passerby.detection.convnet.sheets import Octaves
 from passerby.detection.evidence.painting import spread
 from passerby.detection.explanation import Explanation
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.sliding_window.trace import Trace
-from passerby.detection.sliding_window.verdicts import Diagnosis
+from passerby.detection.trained import TrainedDetector
 from passerby.labels import load_dataset
 from passerby.labels.dataset import read_pixels
 from passerby.windows import View, Windows
@@ -41,7 +43,7 @@ def patient_score(scorer: Scorer, windows: View) -> Floats:
     return scorer.score(windows)
 
 
-def score(detector: Detector, pixels: Pixels, explanation: Explanation) -> float:
+def score(detector: TrainedDetector, pixels: Pixels, explanation: Explanation) -> float:
     pyramid, total = Pyramid(pixels), 0.0
     for stage, seen in zip(detector.stages, explanation.stages, strict=True):
         windows = Windows.of(stage.descriptor.describe(pyramid, seen.window[None]))
@@ -79,16 +81,37 @@ def tenths(explanation: Explanation, rng: np.random.Generator) -> list[Mask]:
     ]
 
 
-def trials(detector: Detector, images: Iterator[Pixels], min_height: float) -> Iterator[list[float]]:
+def trials(detector: TrainedDetector, images: Iterator[Pixels], min_height: float) -> Iterator[list[float]]:
     """For each detection: the fall in score for each of `tenths`, and the error of the map's sum."""
     rng = np.random.default_rng(0)
     for pixels in images:
-        trace = Trace(detector, Pyramid(pixels), *detector.height_range(pixels.shape[:2], min_height))
-        for row in np.flatnonzero(trace.people.confidence >= THRESHOLD):
-            each = Diagnosis(trace, trace.people.xyxy[row], THRESHOLD).answer()
-            before = score(detector, pixels, each)
-            falls = [before - score(detector, blanked(pixels, each, t), each) for t in tenths(each, rng)]
-            yield [*falls, abs(each.evidence.sum() + each.constant - trace.steps[-1].result.scores[row])]
+        for each, raw, scoring in explained(detector, pixels, min_height):
+            before = scoring(pixels)
+            falls = [before - scoring(blanked(pixels, each, tiles)) for tiles in tenths(each, rng)]
+            yield [*falls, abs(each.evidence.sum() + each.constant - raw)]
+
+
+def explained(
+    detector: TrainedDetector, pixels: Pixels, min_height: float
+) -> Iterator[tuple[Explanation, float, Callable[[Pixels], float]]]:
+    """For each detection: its explanation, the search's raw score, and how to score it in other pixels."""
+    pyramid, bounds = Pyramid(pixels), detector.height_range(pixels.shape[:2], min_height)
+    raw = detector.recipe.suppression.apply(*detector.candidates(pyramid, *bounds))[1]
+    if isinstance(detector, NetworkScanner):
+        scales = detector.octaves(pyramid.shape, *bounds)
+        places = detector.places(pyramid, scales.whole_sheets)
+    for each, own in zip(detector.explain_all(pixels, None, min_height, None, THRESHOLD), raw, strict=False):
+        if isinstance(detector, NetworkScanner):
+            spot = places.spots[(places.boxes == each.stages[0].window).all(axis=1).argmax()]
+            yield each, own, partial(place_score, detector, scales, spot)
+        else:
+            yield each, own, partial(score, detector, explanation=each)
+
+
+def place_score(detector: NetworkScanner, scales: Octaves, spot: Floats, pixels: Pixels) -> float:
+    block, octave = spot[:2].astype(int) // BLOCK, np.argmax(scales.steps == spot[2])
+    places = detector.places(Pyramid(pixels), scales.sheets(np.array([[octave, *block, *(block + 1)]])))
+    return float(places.scores[(places.spots == spot).all(axis=1)][0])
 
 
 def main() -> None:

@@ -60,7 +60,10 @@ def row(detector: passerby.Detector, frames: Sequence[Frame], video: str) -> lis
 def main() -> None:
     shared = options(__doc__).parse_args().shared
     video = str(shared / "data/pets-s2l1/video.avi")
-    frames, models = list(read_video(video)), {"`upright`": "upright", "YOLOX-nano": yolox.weights(shared)}
+    frames, models = (
+        list(read_video(video)),
+        {"`default`": "default", "`upright`": "upright", "YOLOX-nano": yolox.weights(shared)},
+    )
     table(
         [
             "model",

@@ -1,4 +1,4 @@
-"""Train bundled recipes on inria-train on one thread. This is how the bundled models are made."""
+"""Train the sliding-window recipes on inria-train on one thread. This is how those models are made."""
 
 import os
 import subprocess
@@ -7,6 +7,8 @@ from pathlib import Path
 
 from benchmarks.common import options, table
 from passerby.detection.bundled import RECIPES
+from passerby.detection.recipes import read_recipe
+from passerby.detection.sliding_window.recipe import Recipe
 
 
 def train(recipe: str, data: Path, folder: Path) -> list[str]:
@@ -25,7 +27,11 @@ def train(recipe: str, data: Path, folder: Path) -> list[str]:
 
 def main() -> None:
     parser = options(__doc__)
-    parser.add_argument("recipes", nargs="*", default=RECIPES.names())
+    parser.add_argument(
+        "recipes",
+        nargs="*",
+        default=[name for name in RECIPES.names() if isinstance(read_recipe(name), Recipe)],
+    )
     parser.add_argument("--out", type=Path, default=Path("build"), help="the folder for the models")
     args = parser.parse_args()
     rows = [train(recipe, args.shared / "data/inria-train", args.out) for recipe in args.recipes]

@@ -42,14 +42,21 @@ def detector():
 
 
 @pytest.fixture(scope="session")
-def labelled(tmp_path_factory, clip_frames, detector):
-    """A small COCO data set: frames of the clip, model-labelled by the default detector."""
+def upright():
+    import passerby
+
+    return passerby.load("upright")
+
+
+@pytest.fixture(scope="session")
+def labelled(tmp_path_factory, clip_frames, upright):
+    """A small COCO data set: frames of the clip, model-labelled by `upright`."""
     folder = tmp_path_factory.mktemp("labelled")
     images, annotations = [], []
     for number, pixels in enumerate(clip_frames):
         Image.fromarray(pixels).save(folder / f"{number}.jpg", quality=95)
         images.append({"id": number, "file_name": f"{number}.jpg"})
-        people = detector.detect(pixels, min_height=60, threshold=0.2)
+        people = upright.detect(pixels, min_height=60, threshold=0.2)
         annotations += [{"image_id": number, "category_id": 1, "bbox": box} for box in people.xywh.tolist()]
     content = {"images": images, "annotations": annotations, "categories": [{"id": 1, "name": "person"}]}
     (folder / "annotations.json").write_text(json.dumps(content))

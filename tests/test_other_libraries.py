@@ -67,7 +67,7 @@ def test_supervision_draws_nothing_for_nobody(street):
 
 
 @pytest.mark.parametrize(("found", "expected"), [(slice(None), 1), (slice(1), 0.5), (slice(0), 0)])
-def test_pycocotools_scores_the_boxes(detector, street, found, expected):
+def test_pycocotools_scores_the_boxes(upright, street, found, expected):
     two_people = [[555, 268, 40, 92], [350, 396, 56, 144]]  # model-labelled
-    people = detector.detect(street)[found]
+    people = upright.detect(street)[found]
     assert average_precision(people, two_people) == pytest.approx(expected, abs=0.01)

@@ -12,7 +12,7 @@ import pytest
 
 import passerby
 from passerby.boxes import iou
-from passerby.detection.sliding_window.recipe import parse_recipe, read_recipe
+from passerby.detection.recipes import parse_recipe, read_recipe
 from passerby.labels import load_dataset
 
 MANUAL = (Path(__file__).parents[1] / "docs/recipes.md").read_text()

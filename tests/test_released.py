@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import passerby
-from passerby.detection.sliding_window.recipe import read_recipe
+from passerby.detection.recipes import read_recipe
 from passerby.labels.results import read_results
 from passerby.sample import CLIP
 from passerby.video.counting import count_results

@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 import passerby
 from benchmarks.common import MIN_HEIGHTS, measure, options
 from passerby.arrays import Array
-from passerby.detection.sliding_window.recipe import Recipe, StageRecipe, parse_recipe
+from passerby.detection.recipes import parse_recipe
+from passerby.detection.sliding_window.recipe import Recipe, StageRecipe
 from passerby.evaluation import Curve
 from passerby.labels import Dataset, Sample, load_dataset
 from passerby.training.corpus import Corpus

@@ -35,9 +35,9 @@ def vacant(walk):
 
 
 @pytest.fixture(scope="session")
-def stand(street, detector):
+def stand(street, upright):
     """Puts one of the clip's people, of any height, with their feet at a point. Returns the box too."""
-    left, top, right, bottom = detector.detect(street, 70).xyxy[0]
+    left, top, right, bottom = upright.detect(street, 70).xyxy[0]
     middle, tall = (left + right) / 2, bottom - top
     cut = Image.fromarray(street).crop(
         (middle - 0.25 * tall, top - 0.1 * tall, middle + 0.25 * tall, bottom + 0.1 * tall)
@@ -50,6 +50,11 @@ def stand(street, detector):
         return np.array(scene), np.array([[x - 0.205 * height, y - height, x + 0.205 * height, y]])
 
     return put
+
+
+@pytest.fixture(scope="session", params=["default", "upright"])
+def detector(request):
+    return passerby.load(request.param)
 
 
 @pytest.fixture(scope="session")

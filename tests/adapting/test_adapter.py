@@ -9,10 +9,13 @@ from PIL import Image
 import passerby
 from passerby.adapting.statics import Empty
 from passerby.boxes import heights, iou
-from passerby.detection.bundled import MODELS
 from passerby.detection.perspective import feet
+from passerby.detection.pyramid import Pyramid
+from passerby.detection.sliding_window.scanner import Scanner
+from passerby.detection.trained import _warn_of_size
 from passerby.labels.results import Result, open_results
 from passerby.sample import CLIP
+from passerby.windows import Windows
 
 SPOT = 200, 480
 """On the grass, where nobody walks."""
@@ -39,8 +42,12 @@ def test_it_finds_the_same_people_in_far_fewer_windows(adaptation, detector, cli
         sure = detector.detect(pixels, threshold=0.95).xyxy
         kept += list(iou(sure, model.detect(pixels).xyxy).max(axis=1) > 0.5)
     assert np.mean(kept) > 0.95
-    before, after = (each.levels((576, 768), 50, 576) for each in (detector, model))
-    assert before.share(after.whole()) < 0.6
+    if isinstance(detector, Scanner):
+        before, after = (each.levels((576, 768), 50, 576) for each in (detector, model))
+        assert before.share(after.whole()) < 0.6
+    else:
+        before, after = (each.octaves((576, 768), 50, 576) for each in (detector, model))
+        assert after.whole_cost < before.whole_cost
 
 
 def test_the_heights_are_those_of_the_people(adaptation, detector, clip_frames):
@@ -57,18 +64,15 @@ def test_a_child_is_found_and_a_giant_is_not(adaptation, detector, vacant, stand
 
 
 def test_the_tuning_raises_people_and_lowers_background(adaptation):
-    from passerby.detection.pyramid import Pyramid
-    from passerby.windows import Windows
+    model = adaptation.detector
 
-    stage = adaptation.detector.stages[-1]
-    people, background = (
-        [
-            stage.tuning.score(Windows.of(stage.descriptor.describe(Pyramid(s.pixels), s.box[None])))
-            for s in side[::15]
-        ]
-        for side in (adaptation.people, adaptation.negatives)
-    )
-    assert np.median(people) > 0.5 and np.median(background) < -0.5
+    def change(example):
+        vector = model.describe(Pyramid(example.pixels), example.box[None], 50)
+        tuning = model.stages[-1].tuning if isinstance(model, Scanner) else model.tuning
+        return model.calibration.slope * tuning.score(Windows.of(vector))
+
+    people, background = (list(map(change, side[::15])) for side in (adaptation.people, adaptation.negatives))
+    assert np.median(people) > 0.25 and np.median(background) < -0.25
     assert np.mean(np.greater(background, 0)) < 0.15
 
 
@@ -188,6 +192,7 @@ def test_an_empty_picture_of_another_view_or_size_is_refused(walk, film, detecto
 
 
 def test_another_frame_size_is_said_and_gets_the_base_model(adaptation, detector, street, caplog):
+    _warn_of_size.cache_clear()  # it is said once a process
     other = np.asarray(Image.fromarray(street).resize((644, 483)))
     with caplog.at_level(logging.WARNING, "passerby"):
         photo = adaptation.detector.detect(other)
@@ -217,7 +222,8 @@ def test_the_file_is_the_same_on_any_threads_and_holds_the_whole_model(
     for model in (loaded, pickle.loads(pickle.dumps(loaded))):
         np.testing.assert_array_equal(model.detect(street, threshold=0).confidence, expected.confidence)
     passerby.save(loaded.unadapted, tmp_path / "base")
-    assert (tmp_path / "base").read_bytes() == MODELS.find("default").read_bytes()
+    passerby.save(detector, tmp_path / "bundled")
+    assert (tmp_path / "base").read_bytes() == (tmp_path / "bundled").read_bytes()
 
 
 @pytest.mark.parametrize("name", ["channels", "hog-pca-lbp"])

@@ -141,8 +141,8 @@ def test_the_whole_journey(page, app, tmp_path):
     go_to(page, 12)
     chosen = boxes_on_screen(page, [768, 576])[[0]]
     page.locator(".people g").first.click()
-    expect(page.locator("#why-reason")).to_contain_text("Passed every stage")
-    expect(page.locator("#why-stages tr")).to_have_count(3)
+    expect(page.locator("#why-reason")).to_contain_text("Found with confidence")
+    expect(page.locator("#why-stages tr")).to_have_count(1)
     shoot(page, "journey")
     button(page, "Not a person").click()
     expect(page.locator("#marks li")).to_have_count(1)
@@ -255,7 +255,7 @@ def test_by_keyboard_alone(page):
     at_frame(page, 10)
     tab_to(".people g")
     page.keyboard.press("Enter")
-    expect(page.locator("#why-reason")).to_contain_text("Passed every stage")
+    expect(page.locator("#why-reason")).to_contain_text("Found with confidence")
 
 
 def test_cancelling_and_an_app_that_has_stopped(page, app):

@@ -26,7 +26,7 @@ def test_every_detection_is_printed_drawn_and_saved(run, tmp_path, detector, str
     people = detector.detect(street)
     assert status == 0
     assert [record["confidence"] for record in records] == people.confidence.tolist()
-    assert out.count("Passed every stage") == len(people) > 2
+    assert out.count("Found with confidence") == len(people) > 2
     assert Image.open("new/why.png").height > 800
 
 
@@ -36,7 +36,7 @@ def test_boxes_are_answered_in_their_order(run, tmp_path):
     )
     records = json.loads((tmp_path / "a.json").read_text())["explanations"]
     assert [(each["verdict"], each["rejected_by"]) for each in records] == [
-        ("dropped", 1),
+        ("below-cut", 1),
         ("detected", None),
     ]
 

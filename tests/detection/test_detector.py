@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import passerby
-from passerby.boxes import heights, iou
+from passerby.boxes import iou
 from passerby.detection.bundled import MODELS
 from passerby.detection.calibration import Calibration
 from passerby.evaluation import curve, detect_dataset
@@ -57,8 +57,8 @@ def test_boxes_follow_the_image_when_it_is_enlarged(detector, street):
 
 
 def test_heights_bound_the_search(detector, street):
-    found = heights(detector.detect(street, min_height=120, max_height=200, threshold=0).xyxy)
-    assert ((found > 90) & (found < 260)).all()
+    width, height = detector.detect(street, min_height=120, max_height=200, threshold=0).xywh[:, 2:].T
+    assert len(height) and ((np.maximum(width, height) > 90) & (height < 260)).all()
     assert detector.height_range((2160, 3840)) == (108, 2160)
     assert detector.height_range((480, 640), max_height=30) == (30, 30)
 
@@ -99,7 +99,7 @@ def test_confidence_rises_strictly_and_never_saturates():
     assert confidence[1000:1002] == pytest.approx([0.5, 1 / (1 + np.exp(-2))])
 
 
-@pytest.mark.parametrize(("model", "lamr"), [("default", 14.6), ("channels", 16.3)])
+@pytest.mark.parametrize(("model", "lamr"), [("upright", 14.6), ("channels", 16.3)])
 def test_bundled_models_keep_their_published_accuracy(shared, model, lamr):
     samples = load_dataset(shared / "data/inria-test").samples
     assert 100 * curve(samples, detect_dataset(passerby.load(model), samples, 100)).lamr == pytest.approx(

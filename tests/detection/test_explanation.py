@@ -11,15 +11,23 @@ from passerby.detection.bundled import MODELS
 from passerby.detection.evidence.painting import spread
 from passerby.detection.explanation import Verdict, explain
 from passerby.detection.fixtures import Fixtures
+from passerby.detection.model_picture import draw_model
 from passerby.detection.perspective import Perspective
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.site import Site
-from passerby.detection.sliding_window.model_picture import draw_model, leanings
+from passerby.detection.sliding_window.detector import WindowDetector
 from passerby.detection.sliding_window.stage import Stage
 
 HEIGHTS = 75, 125
 PERSON = np.array([96.0, 68, 134, 160])
 GRASS = [10, 185, 47, 275]
+WINDOW_MODELS = [name for name in MODELS.names() if isinstance(passerby.load(name), WindowDetector)]
+
+
+@pytest.fixture(scope="module")
+def detector(upright):
+    """The network's verdicts are tested in test_convnet.py."""
+    return upright
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +64,7 @@ def test_every_candidate_adds_up_to_the_score_that_the_search_gave_it(scene, mod
         assert_adds_up(each, raw)
 
 
-@pytest.mark.parametrize("model", MODELS.names())
+@pytest.mark.parametrize("model", WINDOW_MODELS)
 def test_a_rejected_window_adds_up_too(scene, model):
     detector = passerby.load(model)
     stage = detector.stages[0]
@@ -174,13 +182,13 @@ def test_a_bad_box_is_refused(detector, scene, box, message):
         detector.explain(scene, box)
 
 
-@pytest.mark.parametrize("model", MODELS.names())
+@pytest.mark.parametrize("model", WINDOW_MODELS)
 def test_a_person_has_more_of_what_the_model_looks_for_than_grass(scene, model):
     detector = passerby.load(model)
-    for stage in detector.stages:
+    for stage, leanings in zip(detector.stages, detector.leanings(), strict=True):
         whole = replace(stage.descriptor, reducer=stage.recipe.descriptor().reducer)
         person, grass = whole.describe(Pyramid(scene), np.array([PERSON, GRASS])).astype(float)
-        more = leanings(stage) @ (person - grass)[stage.descriptor.reducer.reads]
+        more = leanings.values @ (person - grass)[stage.descriptor.reducer.reads]
         assert (
             more > 0 or model == "haar-cascade"
         )  # it bounds its values on both sides, and is drawn unsigned

@@ -9,7 +9,7 @@ from safetensors.numpy import load_file, save_file
 
 import passerby
 from passerby.detection.bundled import MODELS
-from passerby.detection.sliding_window.recipe import read_recipe
+from passerby.detection.recipes import read_recipe
 from passerby.stored import checksum
 
 BUNDLED = MODELS.find("channels")
@@ -28,7 +28,7 @@ def edited(path, edit):
 @pytest.mark.parametrize("name", MODELS.names())
 def test_bundled_models_come_from_bundled_recipes_and_survive_saving(name, tmp_path):
     detector = passerby.load(name)
-    assert detector.recipe == read_recipe(name)
+    assert detector.recipe == read_recipe("scratch" if name == "default" else name)
     passerby.save(detector, tmp_path / "copy")
     assert (tmp_path / "copy").read_bytes() == MODELS.find(name).read_bytes()
 

@@ -2,7 +2,7 @@ import pytest
 
 from passerby import UsageError
 from passerby.detection.bundled import RECIPES
-from passerby.detection.sliding_window.recipe import read_recipe
+from passerby.detection.recipes import read_recipe
 
 TEXT = RECIPES.find("channels").read_text()
 

@@ -8,7 +8,7 @@ from datetime import date
 import pytest
 
 from passerby.detection.bundled import RECIPES
-from passerby.detection.sliding_window.recipe import read_recipe
+from passerby.detection.recipes import read_recipe
 from passerby.errors import PasserbyError
 from passerby.labels import load_dataset
 from passerby.labels.manual_counts import read_tallies

@@ -17,7 +17,7 @@ pytest.importorskip("resource")
 READER = """
 import json, resource, sys
 from pathlib import Path
-from passerby.detection.sliding_window.recipe import read_recipe
+from passerby.detection.recipes import read_recipe
 from passerby.errors import PasserbyError
 from passerby.labels import load_dataset
 from passerby.labels.mot import read_mot_boxes

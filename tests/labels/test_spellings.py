@@ -6,7 +6,7 @@ import pytest
 
 from passerby.adapting.labels import read_labels
 from passerby.detection.bundled import RECIPES
-from passerby.detection.sliding_window.recipe import read_recipe
+from passerby.detection.recipes import read_recipe
 from passerby.errors import InputError
 from passerby.labels import load_dataset
 from passerby.labels.mot import read_mot_boxes

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import passerby
+from passerby.detection.bundled import RECIPES
 from passerby.labels.results import read_results
 from tests.manual.reading import PAGES, ROOT, blocks, commands
 from tests.media.serving import RtspCamera, free_port, wait_until, web_server
@@ -19,7 +20,10 @@ WITH_SERVERS = "docs/live.md", "docs/archives.md"
 def test_commands(page, shell):
     if page == "docs/evaluate.md":  # which follows on from training
         passerby.save(passerby.load("channels"), "mine.safetensors")
+    Path("short.toml").write_text(RECIPES.find("default").read_text().replace("steps = 6000", "steps = 2"))
     for command in commands(page):
+        if command.startswith("passerby train") and "--recipe" not in command:  # it would take minutes
+            command += " --recipe short.toml"
         assert "://" not in command
         if command.startswith("make "):  # these tests are what it runs
             shell.run(command.replace("make", f"make --dry-run --directory '{ROOT}'", 1))

@@ -99,17 +99,19 @@ def test_any_regions(name, rng, street):
     shape = tuple(rng.integers(100, 170, 2).tolist())
     pixels = picture(rng, street, shape)
     detector, pyramid = model(name, pixels), Pyramid(pixels)
-    levels = detector.levels(shape, 75, 100)
+    levels = detector.levels(shape, 75, 100) if "default" not in name else None
     for count in (0, 1, 6):
         corners, low = rng.uniform(-40, 150, (count, 2)), rng.uniform(50, 100, (count, 1))
         regions = np.hstack([corners, corners + rng.uniform(-5, 120, (count, 2)), low, 1.3 * low])
         odd = rng.random(regions.shape) < 0.15
         regions[odd] = rng.choice([np.nan, np.inf, -np.inf, 1e30, -1e30, 0], odd.sum())
+        assert_sound(detector.search(pyramid, 75, 100, regions), shape)
+        if levels is None:
+            continue
         blocks = levels.covering(regions)
         assert (blocks >= 0).all() and (blocks[:, 3:] <= levels.counts[blocks[:, 0]]).all()
         boxes = [tuple(box) for sheet in plan_blocks(levels, blocks) for box in sheet.boxes(sheet.starts)]
         assert len(set(boxes)) == len(boxes) == (blocks[:, 3:] - blocks[:, 1:3]).prod(axis=1).sum()
-        assert_sound(detector.search(pyramid, 75, 100, regions), shape)
 
 
 @pytest.mark.parametrize("name", NAMES)

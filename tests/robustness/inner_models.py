@@ -15,7 +15,7 @@ from passerby.classifiers.rbf import SupportVectors
 from passerby.classifiers.rvfl import RvflNet
 from passerby.detection.fixtures import Fixtures
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.sliding_window.recipe import parse_recipe
+from passerby.detection.recipes import parse_recipe
 from passerby.stored import LARGEST, under
 from passerby.windows import Windows
 from tests.robustness.making import NAMES, SEEDS, assert_sound, model, one_person, put_together, taken_apart
@@ -95,7 +95,7 @@ def test_the_largest_values_that_load_do_not_overflow(name, sign, street, tmp_pa
             is_axis = key.endswith((".axes", ".u", ".v", ".w"))
             array.fill(sign * (1 if is_axis else min(LARGEST, float(np.finfo(array.dtype).max))))
     arrays["calibration"][0] = LARGEST
-    for stage in header["recipe"]["stages"]:
+    for stage in header["recipe"].get("stages", ()):
         stage["cut"] = -1e30
         for classifier in stage["classifiers"]:
             classifier["weight"] = 1e3

@@ -7,17 +7,18 @@ import numpy as np
 import safetensors.numpy
 
 import passerby
+from passerby.boxes import as_boxes
 from passerby.classifiers.linear import Linear
 from passerby.detection.bundled import MODELS
 from passerby.detection.fixtures import Fixtures
+from passerby.detection.model_file import HEADER_KEY, as_bytes
 from passerby.detection.perspective import Perspective
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.site import Site
-from passerby.detection.sliding_window.model_file import HEADER_KEY, as_bytes
 from passerby.stored import checksum
 
 SEEDS = range(int(os.environ.get("PASSERBY_SEEDS", 2)))
-NAMES = [*MODELS.names(), "adapted"]
+NAMES = [*MODELS.names(), "adapted", "adapted default"]
 
 
 def one_person(street):
@@ -26,17 +27,19 @@ def one_person(street):
 
 
 def model(name, pixels):
-    """A fresh bundled model, or the default with all that adapting to these pixels can add."""
-    if name != "adapted":
+    """A fresh bundled model, or `upright` or the default with all that adapting to these pixels can add."""
+    if not name.startswith("adapted"):
         return passerby.load(name)
-    base, (height, width) = passerby.load(), pixels.shape[:2]
+    base, (height, width) = passerby.load("upright" if name == "adapted" else "default"), pixels.shape[:2]
     ground = Perspective(
         plane=(0.65 * height, 0, 0.15),
         doubt=((0.1 * height, 0, 0), (0, 0.01, 0), (0, 0, 0.01)),
         spared=((width / 2, height / 2, height / 3),),
     )
     site = Site(size=(width, height), scale_step=1.19, thin=0.45, perspective=ground)
-    weights = np.random.default_rng(0).normal(0, 0.01, base.stages[-1].descriptor.reducer.size)
+    weights = np.random.default_rng(0).normal(
+        0, 0.01, base.describe(Pyramid(pixels), as_boxes(), 50).shape[1]
+    )
     boxes = np.array([[0, 0, 0.4, 0.7], [0.6, 0.4, 1.2, 1.1]]) * [width, height, width, height]
     fixtures = Fixtures().with_more(Pyramid(pixels), boxes)
     return base.adapted(site, Linear(weights.astype(np.float32), 0.1), fixtures)

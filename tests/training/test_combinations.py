@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import passerby
-from passerby.detection.sliding_window.recipe import parse_recipe
+from passerby.detection.recipes import parse_recipe
 from passerby.evaluation import curve, detect_dataset
 from passerby.labels import load_dataset
 

@@ -7,8 +7,8 @@ from PIL import Image
 
 import passerby
 from passerby.boxes import as_boxes
+from passerby.detection.recipes import parse_recipe
 from passerby.detection.sliding_window.detector import WindowDetector
-from passerby.detection.sliding_window.recipe import parse_recipe
 from passerby.evaluation import curve, detect_dataset
 from passerby.labels import Dataset, Sample, load_dataset
 from passerby.training.calibrate import fit_calibration

@@ -6,6 +6,7 @@ from PIL import Image
 
 import passerby
 from passerby.boxes import as_boxes, centres, heights, iou
+from passerby.detection.convnet.sheets import cost
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.sliding_window.scanner import Scanner
 from passerby.media.video import read_video
@@ -22,18 +23,34 @@ def empty(clip_frames):
     return np.median(clip_frames, axis=0).astype(np.uint8)
 
 
+@pytest.fixture(params=["default", "upright"])
+def detector(request):
+    return passerby.load(request.param)
+
+
 @pytest.fixture
-def scanned(monkeypatch):
+def scanned(monkeypatch, detector):
     """The share of the whole frame's cost that each search has."""
-    shares, search = [], Scanner.search
+    shares, search = [], type(detector).search
+
+    def share(pyramid, low, high, regions):
+        if isinstance(detector, Scanner):
+            levels = detector.levels(pyramid.shape, low, high)
+            return levels.share(levels.covering(regions))
+        octaves = detector.octaves(pyramid.shape, low, high)
+        return cost(octaves.sheets(octaves.covering(regions))) / octaves.whole_cost
 
     def spy(self, pyramid, low, high, regions=None, threshold=0):
-        levels = self.levels(pyramid.shape, low, high)
-        shares.append(1 if regions is None else levels.share(levels.covering(regions)))
+        shares.append(1 if regions is None else share(pyramid, low, high, regions))
         return search(self, pyramid, low, high, regions, threshold)
 
-    monkeypatch.setattr(Scanner, "search", spy)
+    monkeypatch.setattr(type(detector), "search", spy)
     return shares
+
+
+def margins(detector):
+    """The network's regions need wider margins than windows do."""
+    return 1 if isinstance(detector, Scanner) else 2.2
 
 
 def play(detector, frames, rate=10, **settings):
@@ -65,7 +82,7 @@ def test_regions_get_the_whole_frames_windows_and_scores_once_each(street, seed)
 
 def test_gating_finds_the_same_people_in_a_fraction_of_the_frame(detector, frames, scanned):
     gated = play(detector, frames)
-    assert np.mean(scanned) < 0.3
+    assert np.mean(scanned) < 0.3 * margins(detector)
     whole = play(detector, frames, motion="off")
     assert share_found(whole, gated) > 0.98
     np.testing.assert_array_equal(whole[5].xyxy, detector.detect(frames[5], 55).xyxy)
@@ -74,13 +91,13 @@ def test_gating_finds_the_same_people_in_a_fraction_of_the_frame(detector, frame
 def test_people_there_from_the_start_stay_detected_for_ten_minutes(detector, street, scanned):
     found = play(detector, [street] * 150, rate=0.25, motion="on") + play(detector, [street] * 80)
     assert {len(people) for people in found} == {len(found[0])} != {0}
-    assert np.mean(scanned[-79:]) < 0.25
+    assert np.mean(scanned[-79:]) < 0.25 * margins(detector)
 
 
 def test_the_sweep_finds_someone_whom_motion_and_memory_missed(detector, street, monkeypatch):
     camera, expected = passerby.VideoDetector(detector, 55), detector.detect(street, 55)
     with monkeypatch.context() as blind:
-        blind.setattr(Scanner, "search", lambda *_: passerby.Detections())
+        blind.setattr(type(detector), "search", lambda *_: passerby.Detections())
         camera.update(street, 0)
     found = [camera.update(street, i / 10) for i in range(1, 35)]
     assert share_found([expected], found[-1:]) == 1
@@ -105,7 +122,7 @@ def test_a_new_scene_is_scanned_whole_and_then_gated_again(detector, frames, sca
     changed = [change(pixels) for pixels in frames[10:30]]
     found = play(detector, frames[:10] + changed)
     assert scanned[9] < 1 == scanned[10]
-    assert np.mean(scanned[20:]) < 0.4
+    assert np.mean(scanned[20:]) < 0.4 * margins(detector)
     assert share_found([detector.detect(pixels, 55) for pixels in changed], found[10:]) > 0.97
 
 

@@ -29,15 +29,13 @@ from passerby.detection.models import DetectorLike, own_model
 from passerby.detection.perspective import MAX_SPARED, feet
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.site import Site
-from passerby.detection.sliding_window.detector import WindowDetector
+from passerby.detection.trained import TrainedDetector
 from passerby.errors import InputError, UsageError
 from passerby.media.sources import Source
 from passerby.threads import one_blas_thread, ordered_map
 from passerby.training.corpus import Report
 from passerby.video.streaming import as_sources
 
-COARSE_STEP = 1.19
-"""With the heights known, a scan that regresses its boxes loses nothing at four scales an octave."""
 STANDING = 0.9
 """A still figure this confident stays detectable even where its height does not fit the ground."""
 GIVEN_FOR_HEIGHTS = 40
@@ -50,7 +48,7 @@ MIN_TRACKS, MIN_GIVEN, MIN_BACKGROUND = 4, 20, 50
 class Adaptation:
     """An adapted model, and all that it learned from."""
 
-    detector: WindowDetector
+    detector: TrainedDetector
     background: Pixels
     held_back: Detections
     """Still figures that may be people. Nothing was learned from them."""
@@ -139,7 +137,7 @@ def _declared(boxes: Boxes, empty: Empty, background: Pixels) -> Array:
 
 
 def _held_back(
-    base: WindowDetector,
+    base: TrainedDetector,
     footage: Footage,
     background: Pyramid,
     bounds: tuple[float, float],
@@ -155,12 +153,12 @@ def _held_back(
 
 
 def _site(
-    base: WindowDetector, footage: Footage, given: Sequence[Still], held: Detections, notes: list[str]
+    base: TrainedDetector, footage: Footage, given: Sequence[Still], held: Detections, notes: list[str]
 ) -> Site:
     boxes = np.vstack([as_boxes(), *(still.people for still in given)])
     site = Site(
         size=footage.shape[::-1],
-        scale_step=base.recipe.scan.scale_step,
+        scale_step=base.site_settings(False)["scale_step"],
         seconds=round(footage.seconds, 1),
         tracks=len(footage.walkers),
         given_boxes=len(boxes),
@@ -177,12 +175,8 @@ def _site(
     standing = held.xyxy[held.confidence >= STANDING]
     standing = standing[perspective.log_odds(standing) < 0][:MAX_SPARED]
     spared = tuple(map(tuple, np.column_stack([*feet(standing), heights(standing)]).tolist()))
-    changes: dict[str, object] = {"perspective": perspective.model_copy(update={"spared": spared})}
-    if base.stages[0].refiner:
-        changes["scale_step"] = max(site.scale_step, COARSE_STEP)
-    if len(base.stages) > 1 and base.stages[-2].refiner:  # its boxes are on their people: verify one each
-        changes["thin"] = min(base.recipe.suppression.max_iou, base.stages[-2].recipe.thin or 0.99)
-    return site.model_copy(update=changes)
+    perspective = perspective.model_copy(update={"spared": spared})
+    return site.model_copy(update={"perspective": perspective, **base.site_settings(True)})
 
 
 def _supports_tuning(site: Site, training: TrainingExamples, notes: list[str]) -> bool:

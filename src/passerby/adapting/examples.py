@@ -12,10 +12,9 @@ from passerby.arrays import Array, Boxes, Floats, Mask, Pixels
 from passerby.boxes import areas, heights, intersections, iou, with_aspect
 from passerby.detection.perspective import feet
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.sliding_window.detector import WindowDetector
+from passerby.detection.trained import TrainedDetector
 from passerby.threads import ordered_map
 from passerby.training.mining import random_boxes
-from passerby.windows import Windows
 
 ON_PERSON = 0.6
 """The IoU from which a window is an example of the person."""
@@ -43,7 +42,7 @@ class TrainingExamples(NamedTuple):
 
 
 def gather(
-    detector: WindowDetector,
+    detector: TrainedDetector,
     stills: Sequence[Still],
     given: Sequence[Still],
     background: Pixels,
@@ -63,10 +62,10 @@ def gather(
         ]
         free = free[is_background(boxes[free], pyramid, median)]
         positives = [
-            examples(detector, pyramid, people),
-            examples(detector, pyramid, boxes[hits], scores[hits]),
+            examples(detector, pyramid, people, bounds[0]),
+            examples(detector, pyramid, boxes[hits], bounds[0], scores[hits]),
         ]
-        return positives, examples(detector, pyramid, boxes[free], scores[free]), boxes[free]
+        return positives, examples(detector, pyramid, boxes[free], bounds[0], scores[free]), boxes[free]
 
     training, hard = TrainingExamples(([], []), ([], [])), []
     every = [*given, *stills]
@@ -79,25 +78,21 @@ def gather(
             for odds, box in zip(negatives.odds, boxes, strict=True)
         ]
     anywhere = _random_background(detector, median, held_back, bounds)
-    training.examples[1].append(examples(detector, median, anywhere))
+    training.examples[1].append(examples(detector, median, anywhere, bounds[0]))
     training.shown[1].extend(shown for _, shown in sorted(hard, key=lambda pair: -pair[0]))
     training.shown[1].extend(Example(background, "the median frame", box) for box in anywhere)
     return training
 
 
 def _random_background(
-    detector: WindowDetector, median: Pyramid, held_back: Boxes, bounds: tuple[float, float]
+    detector: TrainedDetector, median: Pyramid, held_back: Boxes, bounds: tuple[float, float]
 ) -> Boxes:
     boxes = random_boxes(median.shape[::-1], *bounds, 10 * RANDOM_WINDOWS, np.random.default_rng(0))
     if detector.site and detector.site.perspective:
         boxes = boxes[detector.site.perspective.admits(*feet(boxes), heights(boxes))]
-    boxes, stage = boxes[_clear_of(boxes, held_back)][:RANDOM_WINDOWS], detector.stages[-1]
-    scores = [
-        stage.score(Windows.of(vectors))
-        for vectors in stage.descriptor.batches(median, boxes)
-        if len(vectors)
-    ]
-    return boxes[np.argsort(-np.concatenate([[], *scores]), kind="stable")[:KEPT_WINDOWS]]
+    boxes = boxes[_clear_of(boxes, held_back)][:RANDOM_WINDOWS]
+    scores = detector.last_scores(detector.describe(median, boxes, bounds[0])) if len(boxes) else np.empty(0)
+    return boxes[np.argsort(-scores, kind="stable")[:KEPT_WINDOWS]]
 
 
 def _clear_of(boxes: Boxes, others: Boxes) -> Mask:

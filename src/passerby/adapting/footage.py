@@ -10,7 +10,7 @@ import numpy as np
 
 from passerby.arrays import Boxes, Floats, Pixels
 from passerby.boxes import as_boxes, centres, heights
-from passerby.detection.sliding_window.detector import WindowDetector
+from passerby.detection.trained import TrainedDetector
 from passerby.errors import InputError
 from passerby.media.sources import Relay, Source
 from passerby.media.video import Frame
@@ -95,7 +95,7 @@ def check_shape(name: str, pixels: Pixels, shape: tuple[int, ...]) -> None:
 
 
 def watch(
-    detector: WindowDetector,
+    detector: TrainedDetector,
     sources: Sequence[Source],
     bounds: tuple[float | None, float | None],
     threads: int | None,

@@ -9,7 +9,7 @@ from passerby.arrays import Array, Boxes, Mask, Pixels
 from passerby.boxes import Detections, as_boxes, iou
 from passerby.detection.fixtures import NEAR, Fixtures
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.sliding_window.detector import WindowDetector
+from passerby.detection.trained import TrainedDetector
 
 FAINT = 0.02
 """The least confidence that is looked at. What is faint now may be strong in another light."""
@@ -48,7 +48,7 @@ def doubtful(in_background: Detections, unmoved: Sequence[Detections]) -> Detect
 
 
 def find_fixtures(
-    detector: WindowDetector, empties: Sequence[Empty], low: float, high: float
+    detector: TrainedDetector, empties: Sequence[Empty], low: float, high: float
 ) -> tuple[Fixtures, list[tuple[Empty, Array]]]:
     """The detector's fixtures, with enough more that nothing fires where nobody is; and the new ones."""
     fixtures, new = detector.fixtures, []

@@ -1,7 +1,6 @@
 """A small linear correction to the last stage, from one camera's people and background."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +10,8 @@ from scipy.special import expit
 from passerby.arrays import Array, Boxes, Floats, as_real
 from passerby.classifiers.linear import Linear
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.sliding_window.detector import WindowDetector
-from passerby.detection.sliding_window.stage import Candidates
-from passerby.detection.suppression import Suppression
+from passerby.detection.suppression import Candidates, Suppression
+from passerby.detection.trained import TrainedDetector
 
 PENALTY = 0.01
 """On the squared weights, for vectors of unit spread. It keeps the correction to a few log-odds."""
@@ -31,22 +29,21 @@ class Vectors(NamedTuple):
     """What the model already makes of each, in log-odds."""
 
 
-def windows(detector: WindowDetector, pyramid: Pyramid, low: float, high: float) -> Candidates:
+def windows(detector: TrainedDetector, pyramid: Pyramid, low: float, high: float) -> Candidates:
     """What passes the last stage, where that stage saw it."""
-    unmoving = replace(detector, stages=(*detector.stages[:-1], detector.stages[-1].unmoving()))
-    return Candidates(*_NEAR_COPIES.apply(*unmoving.candidates(pyramid, low, high)))
+    return Candidates(*_NEAR_COPIES.apply(*detector.examples(pyramid, low, high)))
 
 
 def examples(
-    detector: WindowDetector, pyramid: Pyramid, boxes: Boxes, scores: Floats | None = None
+    detector: TrainedDetector, pyramid: Pyramid, boxes: Boxes, low: float, scores: Floats | None = None
 ) -> Vectors:
     """Boxes without scores count as being on the threshold."""
     curve = detector.calibration
     odds = np.zeros(len(boxes)) if scores is None else curve.slope * (scores - curve.midpoint)
-    return Vectors(detector.stages[-1].descriptor.describe(pyramid, boxes), odds.clip(-SURE_ODDS, SURE_ODDS))
+    return Vectors(detector.describe(pyramid, boxes, low), odds.clip(-SURE_ODDS, SURE_ODDS))
 
 
-def fit_tuning(detector: WindowDetector, people: Sequence[Vectors], background: Sequence[Vectors]) -> Linear:
+def fit_tuning(detector: TrainedDetector, people: Sequence[Vectors], background: Sequence[Vectors]) -> Linear:
     """Logistic regression that starts from the model's own odds, so that without evidence nothing changes."""
     counts = [sum(len(each.odds) for each in side) for side in (people, background)]
     labels, shares = np.repeat([1.0, -1.0], counts), np.repeat(0.5 / np.array(counts), counts)

@@ -44,10 +44,8 @@ class Workspace:
 
     def __init__(self, folder: Path, model: str, classes: Sequence[str] = ()) -> None:
         self.folder, self.lock = folder, threading.RLock()
-        own = model if MODELS.has(model) else f"{Path(model).name} (file)"
-        self.models = {name: load(name) for name in ("default", *MODELS.names())} | {
-            own: load(model, classes)
-        }
+        own = model if model in MODELS.names() else f"{Path(model).name} (file)"
+        self.models = {name: load(name) for name in MODELS.names()} | {own: load(model, classes)}
         """A request chooses among these, and so cannot name a file."""
         self.choices, self.scene = Choices(model=own), Scene()
         self.marks: list[Empty] = []

@@ -70,8 +70,8 @@ def explain(
 
 def _show_model(model: str, classes: list[str], outputs: list[Path]) -> None:
     from passerby.batch.outputs import check_outputs
+    from passerby.detection.model_picture import draw_model
     from passerby.detection.models import own_model
-    from passerby.detection.sliding_window.model_picture import draw_model
 
     _check_suffixes(outputs, "what a model looks for", ".png")
     check_outputs(outputs, [Path(model)])

@@ -19,10 +19,10 @@ def models(
     classes: ModelClass = None,
 ) -> None:
     """Show how models were made and how they did on held-out images."""
-    from passerby.detection.bundled import DEFAULT, MODELS
+    from passerby.detection.bundled import MODELS
+    from passerby.detection.convnet.recipe import NetworkRecipe
     from passerby.detection.models import load, own_model
     from passerby.detection.onnx.detector import OnnxDetector
-    from passerby.detection.sliding_window.model_file import FORMAT_VERSION
 
     for name in names or MODELS.names():
         loaded = load(name, classes or ())
@@ -31,10 +31,13 @@ def models(
             continue
         detector = own_model(loaded, "shown")
         card = detector.card
-        print(f"{name}{' (the default)' * (name == DEFAULT)}: {detector.description}")
-        print(f"  file      format {FORMAT_VERSION}, {MODELS.find(name).stat().st_size / 1e6:.2f} MB")
-        for stage in detector.recipe.stages:
-            print(f"  stage     {stage}")
+        print(f"{name}: {detector.description}")
+        print(f"  file      format {detector.file_format}, {MODELS.find(name).stat().st_size / 1e6:.2f} MB")
+        if isinstance(detector.recipe, NetworkRecipe):
+            print(f"  network   {detector.recipe.network}")
+        else:
+            for stage in detector.recipe.stages:
+                print(f"  stage     {stage}")
         for data in card.data:
             print(f"  data      {data.name}: {counted(data.images, 'image')}, {data.people:,} people")
         print(f"  seed      {card.seed}")

@@ -20,15 +20,19 @@ def train(
     person_class: Annotated[list[str] | None, typer.Option("--class")] = None,
     threads: Threads = None,
 ) -> None:
-    """Train a detector on labelled images."""
+    """Train a detector on labelled images. By default it fine-tunes the bundled network."""
     from passerby.batch.outputs import check_outputs
+    from passerby.detection.convnet.recipe import NetworkRecipe
     from passerby.detection.models import save
-    from passerby.detection.sliding_window.recipe import read_recipe
+    from passerby.detection.recipes import read_recipe
     from passerby.labels import load_dataset
+    from passerby.training.trainer import check_trainable
     from passerby.training.trainer import train as train_detector
 
-    check_outputs([out], [])
+    checkpoint = out.with_suffix(".checkpoint")
+    check_outputs([out, checkpoint], [])
     parts = read_recipe(recipe)
+    check_trainable(parts)
     datasets = [load_dataset(path, person_class or ()) for path in data]
     for dataset in datasets:
         people = counted(sum(len(sample.people) for sample in dataset.samples), "person", "people")
@@ -38,7 +42,11 @@ def train(
 
     started = time.monotonic()
     with steps() as report:
-        detector = train_detector(datasets, parts, seed=seed, threads=threads, report=report)
+        detector = train_detector(
+            datasets, parts, seed=seed, threads=threads, checkpoint=checkpoint, report=report
+        )
     save(detector, out)
+    if isinstance(parts, NetworkRecipe):
+        checkpoint.unlink(missing_ok=True)
     say(f"Wrote {out} after {time.monotonic() - started:.0f} s.")
     say(f"Held out: {detector.card.held_out or 'nobody'}.")

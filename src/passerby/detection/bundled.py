@@ -6,9 +6,6 @@ from pathlib import Path
 
 from passerby.errors import UsageError
 
-DEFAULT = "upright"
-"""The model and the recipe that the name "default" stands for."""
-
 
 @dataclass(frozen=True)
 class Bundle:
@@ -22,16 +19,13 @@ class Bundle:
     def names(self) -> list[str]:
         return sorted(path.stem for path in self.folder.glob(f"*{self.suffix}"))
 
-    def has(self, name: str | os.PathLike[str]) -> bool:
-        return name == "default" or name in self.names()
-
     def find(self, name: str | os.PathLike[str]) -> Path:
         """The bundled file of this name, or else the user's own."""
-        if self.has(name):
-            return self.folder / f"{DEFAULT if name == 'default' else name}{self.suffix}"
+        if name in self.names():
+            return self.folder / f"{name}{self.suffix}"
         if not Path(name).is_file():
             raise UsageError(
-                f"{name}: no such {self.noun}. Give a file or one of: default, {', '.join(self.names())}."
+                f"{name}: no such {self.noun}. Give a file or one of: {', '.join(self.names())}."
             )
         return Path(name)
 

@@ -10,10 +10,10 @@ from passerby.atomic_write import atomic_write
 from passerby.detection.bundled import MODELS
 from passerby.detection.custom import CustomDetector, FindsPeople
 from passerby.detection.detector import Detector
+from passerby.detection.model_file import as_bytes, read_model
 from passerby.detection.onnx.detector import OnnxDetector
 from passerby.detection.site import Site
-from passerby.detection.sliding_window.detector import WindowDetector
-from passerby.detection.sliding_window.model_file import as_bytes, read_model
+from passerby.detection.trained import TrainedDetector
 from passerby.errors import UsageError
 
 DetectorLike: TypeAlias = FindsPeople | str | os.PathLike[str] | None
@@ -52,10 +52,10 @@ def as_detector(given: DetectorLike) -> Detector:
     return CustomDetector(given)
 
 
-def own_model(detector: DetectorLike, purpose: str) -> WindowDetector:
+def own_model(detector: DetectorLike, purpose: str) -> TrainedDetector:
     """For what needs a model's own parameters. `purpose` completes "cannot be ..."."""
     model = as_detector(detector)
-    if not isinstance(model, WindowDetector):
+    if not isinstance(model, TrainedDetector):
         raise UsageError(
             f"{model.description}: cannot be {purpose}. That takes a bundled model or one that you trained."
         )
@@ -64,7 +64,7 @@ def own_model(detector: DetectorLike, purpose: str) -> WindowDetector:
 
 def site_of(detector: Detector) -> Site | None:
     """The camera that it is adapted to, if any."""
-    return detector.site if isinstance(detector, WindowDetector) else None
+    return detector.site if isinstance(detector, TrainedDetector) else None
 
 
 def save(detector: Detector, path: str | os.PathLike[str]) -> None:

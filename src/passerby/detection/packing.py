@@ -39,6 +39,39 @@ def pack(sizes: Integers, width: int, height: int) -> Iterator[tuple[Integers, I
         done += placed
 
 
+def tightest_width(sizes: Integers, widths: range, height: int) -> int:
+    """The width at which `pack` fills the least area."""
+    count = len(sizes)
+    work = np.empty(count, np.int64), np.empty((count + 1, 4), np.int64), np.empty((count, 5), np.int64)
+    return _tightest(
+        np.ascontiguousarray(sizes, np.int64), widths.start, widths.stop, widths.step, height, *work
+    )
+
+
+@kernel
+def _tightest(
+    sizes: Array,
+    first: int,
+    stop: int,
+    step: int,
+    height: int,
+    waiting: Array,
+    gaps: Array,
+    out: Array,
+) -> int:
+    best, least = first, np.inf
+    for width in range(first, stop, step):
+        area, left = 0.0, len(sizes)
+        for patch in range(left):
+            waiting[patch] = patch
+        while left and area < least:
+            placed, bottom = _fill(sizes, waiting[:left], width, height, gaps, out)
+            area, left = area + width * bottom if placed else np.inf, left - placed
+        if area < least:
+            best, least = width, area
+    return best
+
+
 @kernel
 def _merge(rectangles: Array, rim_x: float, rim_y: float) -> int:
     """Join rectangles (n, 5) in place. Returns how many are left."""

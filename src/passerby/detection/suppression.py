@@ -1,5 +1,7 @@
 """Merging the many windows that fire on one person."""
 
+from typing import NamedTuple
+
 import numpy as np
 from pydantic import Field
 
@@ -8,6 +10,11 @@ from passerby.jit import kernel
 from passerby.parts import Settings
 
 _GONE, _COVERED, _KEPT = range(3)
+
+
+class Candidates(NamedTuple):
+    boxes: Boxes
+    scores: Floats
 
 
 class Suppression(Settings):

@@ -1,31 +1,53 @@
 """Fitting confidences, and measuring the model, on images that it has not trained on."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from passerby.arrays import Floats, Mask, Pixels
-from passerby.boxes import Detections, heights
+from passerby.boxes import HEIGHT_SLACK, Detections, heights
 from passerby.detection.calibration import Calibration
 from passerby.detection.card import Figures
+from passerby.detection.convnet.layers import PERSON
 from passerby.detection.detector import SMALLEST_DEFAULT_HEIGHT
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.sliding_window.detector import WindowDetector
-from passerby.evaluation.matching import PEDESTRIAN
+from passerby.detection.trained import TrainedDetector
+from passerby.evaluation.matching import PEDESTRIAN, PLAIN_IOU, Protocol
 from passerby.evaluation.metrics import Curve, curve
 from passerby.labels.dataset import Sample
 from passerby.training.corpus import Corpus
 
 CANDIDATES_PER_PERSON = 3
 """The fit sees only this many of the best candidates, so that the mass of easy ones does not bend it."""
+LEAST_PEOPLE = 200
+"""With fewer held out, a fine-tuned network keeps the calibration that it started with."""
+
+_ANY_HEIGHT = replace(PEDESTRIAN, min_person_height=0, min_detection_height=0)
+Model = TypeVar("Model", bound=TrainedDetector)
+
+
+def calibrate_network(
+    detector: Model, held: Corpus, before: Calibration | None, rng: np.random.Generator
+) -> Model:
+    """Its boxes are matched as they are, for the people of the usual heights."""
+    labelled = np.concatenate([heights(sample.people) for sample in held.samples])
+    low = (
+        float(np.clip(np.quantile(labelled, 0.25), PERSON / 2, SMALLEST_DEFAULT_HEIGHT))
+        if len(labelled)
+        else 0
+    )
+    protocol = replace(PLAIN_IOU, min_person_height=low, min_detection_height=low / HEIGHT_SLACK)
+    fitted = calibrate(detector, held, low, rng, protocol)
+    return replace(fitted, calibration=before) if before and len(labelled) < LEAST_PEOPLE else fitted
 
 
 def calibrate(
-    detector: WindowDetector, held: Corpus, smallest: float, rng: np.random.Generator
-) -> WindowDetector:
+    detector: Model, held: Corpus, smallest: float, rng: np.random.Generator, protocol: Protocol = _ANY_HEIGHT
+) -> Model:
     """The detector with its calibration and figures. `smallest` is the least height that was labelled."""
-    measured = raw_curve(detector, held, smallest or SMALLEST_DEFAULT_HEIGHT, rng)
+    measured = raw_curve(detector, held, smallest or SMALLEST_DEFAULT_HEIGHT, rng, protocol)
     best = slice(CANDIDATES_PER_PERSON * max(measured.people, 10))
     figures = Figures(
         images=measured.frames,
@@ -40,7 +62,9 @@ def calibrate(
     )
 
 
-def raw_curve(detector: WindowDetector, held: Corpus, smallest: float, rng: np.random.Generator) -> Curve:
+def raw_curve(
+    detector: TrainedDetector, held: Corpus, smallest: float, rng: np.random.Generator, protocol: Protocol
+) -> Curve:
     def work(sample: Sample, pixels: Pixels, _: np.random.Generator) -> Detections:
         pyramid = Pyramid(pixels)
         own = 0.9 * heights(sample.people).min() if sample.is_crop else max(smallest, len(pixels) / 20)
@@ -52,7 +76,6 @@ def raw_curve(detector: WindowDetector, held: Corpus, smallest: float, rng: np.r
     for found in held.visit(held.samples, work, rng):
         detections.append(found)
         held.report("Calibrating", len(detections), len(held.samples))
-    protocol = replace(PEDESTRIAN, min_person_height=0, min_detection_height=0)
     return curve(held.samples, detections, protocol)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from passerby.arrays import Boxes, Floats, Pixels
+from passerby.boxes import iou, with_aspect
 from passerby.detection.evidence.painting import overlay, spread
 from passerby.detection.pyramid import Pyramid
 from passerby.errors import UsageError
@@ -90,6 +91,8 @@ class Explanation:
     """The number of the stage, from 1."""
     adjustment: float = 0.0
     """What was added after the stages: for lying within a stronger box, or for its height at its place."""
+    rounding: float = 0.0
+    """The part of `constant` that comes of running a network in 8 bits."""
     is_estimate: bool = False
     """If so, `score` is the confidence, and `evidence` is how far it fell as each part was hidden."""
 
@@ -176,6 +179,7 @@ class Explanation:
             "score": self.score,
             "constant": self.constant,
             "adjustment": self.adjustment,
+            "rounding": self.rounding,
             "families": self.families,
             "stages": stages,
             "region": self.region.tolist(),
@@ -214,6 +218,11 @@ def outside_heights(height: float, low: float, high: float, slack: float) -> str
     else:
         return None
     return f"It is {height:.0f} px tall, and {searched}."
+
+
+def loose_overlaps(box: Boxes, boxes: Boxes) -> Floats:
+    """IoU with the box as it is or at a person's usual width, whichever is more: arms are no miss."""
+    return np.asarray(iou(np.vstack([box, with_aspect(box[None])]), boxes).max(axis=0))
 
 
 def chance_text(confidence: float) -> str:

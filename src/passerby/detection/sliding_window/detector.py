@@ -1,9 +1,11 @@
 """The detector that a recipe makes."""
 
 from passerby.arrays import Boxes
+from passerby.detection.evidence.leanings import Leanings
 from passerby.detection.evidence.result import Explanation
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.sliding_window.scanner import Scanner
+from passerby.detection.sliding_window.stage_evidence import stage_leanings
 from passerby.detection.sliding_window.trace import Trace
 from passerby.detection.sliding_window.verdicts import Diagnosis
 
@@ -19,3 +21,6 @@ class WindowDetector(Scanner):
             return [Diagnosis(trace, box, threshold).answer() for box in boxes]
         people = trace.people[trace.people.confidence >= threshold]
         return [Diagnosis(trace, box, threshold).candidate(row) for row, box in enumerate(people.xyxy)]
+
+    def leanings(self) -> list[Leanings]:
+        return [stage_leanings(stage, number) for number, stage in enumerate(self.stages, 1)]

@@ -1,6 +1,5 @@
 """A recipe: the TOML file that names a detector's parts and says how to train them."""
 
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -9,20 +8,16 @@ from pydantic import (
     PositiveInt,
     SerializeAsAny,
     TypeAdapter,
-    ValidationError,
     model_validator,
 )
 
 from passerby.classifiers import CLASSIFIERS, REGRESSORS, BoxRegressor, Classifier
-from passerby.detection.bundled import RECIPES
 from passerby.detection.sliding_window.descriptor import Descriptor
 from passerby.detection.sliding_window.window import Window
 from passerby.detection.suppression import Suppression
-from passerby.errors import InputError, UsageError
 from passerby.features import FEATURES, Concatenation, Feature
-from passerby.parts import Settings, faults
+from passerby.parts import Settings
 from passerby.reduction import REDUCTIONS, Reducer, Reduction, Shape
-from passerby.text.documents import read_toml
 
 MAX_PARTS = 8
 """The most stages in a recipe, and the most features or classifiers in a stage."""
@@ -136,22 +131,3 @@ class Recipe(Settings):
         if stride % cell and cell % stride:
             raise ValueError(f"scan.stride: must divide or be a multiple of the first stage's cell, {cell}")
         return self
-
-
-def parse_recipe(table: Any) -> Recipe:
-    """Raises a ValueError that names each key at fault."""
-    try:
-        return Recipe.model_validate(table)
-    except ValidationError as error:
-        raise ValueError(faults(error)) from None
-
-
-def read_recipe(name_or_path: str | Path) -> Recipe:
-    """A bundled recipe by name, or a TOML file."""
-    path = RECIPES.find(name_or_path)
-    try:
-        return parse_recipe(read_toml(path))
-    except InputError as error:
-        raise UsageError(str(error)) from None
-    except ValueError as error:
-        raise UsageError(f"{path}: {error}") from None

@@ -2,64 +2,44 @@
 
 from __future__ import annotations
 
-import logging
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from passerby.arrays import Boxes, Floats, Regions
+from passerby.arrays import Array, Boxes, Floats, Regions
 from passerby.boxes import Detections
 from passerby.classifiers.linear import Linear
-from passerby.detection.calibration import Calibration
-from passerby.detection.card import Card
-from passerby.detection.detector import NEARLY_WHOLE, Detector, check_enlargement
+from passerby.detection.detector import NEARLY_WHOLE, check_enlargement
 from passerby.detection.fixtures import Fixtures
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.site import Site
 from passerby.detection.sliding_window.grid import Grid, Levels
 from passerby.detection.sliding_window.recipe import Recipe
 from passerby.detection.sliding_window.scan_plan import plan, plan_blocks
-from passerby.detection.sliding_window.stage import Candidates, Stage
+from passerby.detection.sliding_window.stage import Stage
+from passerby.detection.suppression import Candidates
+from passerby.detection.trained import TrainedDetector, site_fields
+from passerby.stored import under
 from passerby.threads import one_blas_thread
+from passerby.windows import Windows
 
-
-@lru_cache(maxsize=64)
-def _warn_of_size(own: tuple[int, int], other: tuple[int, int]) -> None:
-    logging.getLogger("passerby").warning(
-        "The model is adapted to a camera of %dx%d pixels. On %dx%d it runs unadapted.",
-        *own,
-        *other,
-    )
+COARSE_STEP = 1.19
+"""With the heights known, a scan that regresses its boxes loses nothing at four scales an octave."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Scanner(Detector):
+class Scanner(TrainedDetector):
     """The first stage scores every window, and each later one adds to the scores of the survivors."""
 
     recipe: Recipe
     stages: tuple[Stage, ...]
-    calibration: Calibration = field(default_factory=Calibration)
-    card: Card = field(default_factory=Card)
-    site: Site | None = None
-    """The camera that it is adapted to, if any."""
-    fixtures: Fixtures = field(default_factory=Fixtures)
 
-    @property
-    def description(self) -> str:
-        return self.recipe.description
-
-    def for_shape(self, shape: tuple[int, int]) -> Self:
-        """What searches frames of this (height, width): itself, unless it is adapted to another size."""
-        if self.site is None or self.site.size == shape[::-1]:
-            return self
-        _warn_of_size(self.site.size, shape[::-1])
-        return self.unadapted
+    file_format = 1
 
     @cached_property
     def unadapted(self) -> Self:
-        """The model that this one was adapted from."""
         pairs = zip(self.stages, self.recipe.stages, strict=False)
         stages = tuple(
             replace(stage, recipe=recipe, tuning=None, perspective=None) for stage, recipe in pairs
@@ -67,15 +47,40 @@ class Scanner(Detector):
         return replace(self, stages=stages, site=None, fixtures=Fixtures())
 
     def adapted(self, site: Site, tuning: Linear | None = None, fixtures: Fixtures | None = None) -> Self:
-        """The unadapted model with what was learned about one camera."""
         stages = list(self.unadapted.stages)
         stages[0] = replace(stages[0], perspective=site.perspective)
         stages[-1] = replace(stages[-1], tuning=tuning)
         if site.thin and len(stages) > 1:
             stages[-2] = stages[-2].thinned(site.thin)
-        fixtures = fixtures or Fixtures()
-        site = site.model_copy(update={"tuned": tuning is not None, "fixtures": len(fixtures)})
-        return replace(self, stages=tuple(stages), site=site, fixtures=fixtures)
+        return replace(self, stages=tuple(stages), **site_fields(site, tuning, fixtures))
+
+    def site_settings(self, knows_heights: bool) -> dict[str, float]:
+        stages, settings = self.stages, {"scale_step": self.recipe.scan.scale_step}
+        if knows_heights and stages[0].refiner:
+            settings["scale_step"] = max(settings["scale_step"], COARSE_STEP)
+        if (
+            knows_heights and len(stages) > 1 and stages[-2].refiner
+        ):  # its boxes are on their people: verify one each
+            settings["thin"] = min(self.recipe.suppression.max_iou, stages[-2].recipe.thin or 0.99)
+        return settings
+
+    def examples(self, pyramid: Pyramid, low: float, high: float) -> Candidates:
+        return replace(self, stages=(*self.stages[:-1], self.stages[-1].unmoving())).candidates(
+            pyramid, low, high
+        )
+
+    def describe(self, pyramid: Pyramid, boxes: Boxes, low: float) -> Array:
+        return self.stages[-1].descriptor.describe(pyramid, boxes)
+
+    def last_scores(self, vectors: Array) -> Floats:
+        return self.stages[-1].score(Windows.of(vectors))
+
+    def arrays(self) -> dict[str, Array]:
+        return {
+            name: array
+            for i, stage in enumerate(self.stages)
+            for name, array in under(i, stage.arrays()).items()
+        }
 
     def search(
         self, pyramid: Pyramid, low: float, high: float, regions: Regions | None = None, threshold: float = 0
@@ -103,15 +108,7 @@ class Scanner(Detector):
         for stage in self.stages[1:]:
             if len(found.scores):
                 found = stage.rescore(pyramid, found, levels.windows)
-        if len(self.fixtures):
-            free = ~self.fixtures.cover(pyramid, found.boxes)
-            found = Candidates(found.boxes[free], found.scores[free])
-        return Candidates(found.boxes, found.scores + self.height_scores(found.boxes)) if self.site else found
-
-    def height_scores(self, boxes: Boxes) -> Floats:
-        """What an adapted model adds to each box's score for its height at its place."""
-        perspective = self.site.perspective if self.site else None
-        return perspective.log_odds(boxes) / self.calibration.slope if perspective else np.zeros(len(boxes))
+        return self.at_site(pyramid, found)
 
     def levels(self, shape: tuple[int, int], low: float, high: float) -> Levels:
         """The windows that a search of an image of (height, width) has."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from passerby.detection.pyramid import Pyramid
 from passerby.detection.sliding_window.descriptor import Descriptor
 from passerby.detection.sliding_window.recipe import StageRecipe
 from passerby.detection.sliding_window.scan_plan import Sheet
-from passerby.detection.suppression import Suppression
+from passerby.detection.suppression import Candidates, Suppression
 from passerby.stored import Stored, under
 from passerby.windows import View, Windows
 
@@ -27,11 +26,6 @@ MIN_SURVIVORS = 64
 """However small the image, a stage may pass on this many."""
 MAX_REMEMBERED = 20_000_000
 """Up to this many windows, sheets keep where theirs are for the next frame, at ten bytes each."""
-
-
-class Candidates(NamedTuple):
-    boxes: Boxes
-    scores: Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ import numpy as np
 from passerby.arrays import Array, Boxes, Integers
 from passerby.boxes import centres, from_centres, heights
 from passerby.classifiers import Scorer
+from passerby.detection.evidence.leanings import Leanings
 from passerby.detection.evidence.result import StageEvidence
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.sliding_window.descriptor import Descriptor
@@ -100,3 +101,12 @@ def _layout_in_crop(descriptor: Descriptor) -> Integers:
     return np.asarray(
         layout_read(descriptor) + np.array([0, 1, 1]) * (descriptor.margin // descriptor.feature.cell)
     )
+
+
+def stage_leanings(stage: Stage, number: int) -> Leanings:
+    descriptor, window = stage.descriptor, stage.descriptor.window
+    blank = descriptor.reducer.apply(blank_vector(descriptor)[None])[0]
+    slopes = np.sum([weight * scorer.leanings(blank) for weight, scorer in weighted_scorers(stage)], axis=0)
+    title, size = f"Stage {number}: {stage_name(stage)}", (window.width, window.height)
+    values = descriptor.reducer.pull_back(slopes)
+    return Leanings(title, descriptor.feature, size, window.person_height, layout_read(descriptor), values)

@@ -17,9 +17,9 @@ from passerby.detection.pyramid import Pyramid
 from passerby.detection.sliding_window.descriptor import CROPS_PER_SHEET
 from passerby.detection.sliding_window.scan_plan import plan, plan_blocks
 from passerby.detection.sliding_window.scanner import Scanner
-from passerby.detection.sliding_window.stage import Candidates, Stage
+from passerby.detection.sliding_window.stage import Stage
 from passerby.detection.sliding_window.stage_evidence import crop_vectors, scan_vector, stage_evidence
-from passerby.detection.suppression import Suppression
+from passerby.detection.suppression import Candidates, Suppression
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from passerby.arrays import Boxes, Floats
+from passerby.arrays import Boxes
 from passerby.boxes import PERSON_ASPECT, centres, heights, iou, with_aspect
 from passerby.detection.evidence.result import (
     FOUND,
@@ -19,6 +19,7 @@ from passerby.detection.evidence.result import (
     Verdict,
     box_text,
     chance_text,
+    loose_overlaps,
     outside_heights,
 )
 from passerby.detection.sliding_window.stage_evidence import crop_vectors, scan_vector, stage_evidence
@@ -71,7 +72,7 @@ class Diagnosis:
 
     def _reported(self) -> Explanation | None:
         people = self.trace.people
-        exact, loose = iou(self.box[None], people.xyxy)[0], self._overlaps(people.xyxy)
+        exact, loose = iou(self.box[None], people.xyxy)[0], loose_overlaps(self.box, people.xyxy)
         if exact.max(initial=0) >= SAME:
             return self.candidate(int(exact.argmax()))
         loose[people.confidence < self.threshold] = 0
@@ -86,7 +87,7 @@ class Diagnosis:
     def _furthest_survivor(self) -> Explanation | None:
         """The best window near the box, at the last step that was given one."""
         for number, step in reversed(list(enumerate(self.trace.steps))):
-            near = np.flatnonzero(self._overlaps(step.given.boxes) >= NEAR)
+            near = np.flatnonzero(loose_overlaps(self.box, step.given.boxes) >= NEAR)
             if len(near):
                 return self._follow(number, int(near[step.given.scores[near].argmax()]))
         return None
@@ -101,7 +102,7 @@ class Diagnosis:
         if heir is None:
             return self._rejected(self.trace.evidence(number, row))
         box = (self.trace.people.xyxy if is_last else step.result.boxes)[heir]
-        if self._overlaps(box[None])[0] >= FOUND:
+        if loose_overlaps(self.box, box[None])[0] >= FOUND:
             return self.candidate(heir) if is_last else self._follow(number + 1, heir)
         passed = "Passed every stage" if is_last else f"Passed stage {number + 1}"
         if step.source(heir) == row:
@@ -121,7 +122,7 @@ class Diagnosis:
         windows, scores = self.trace.scanned(
             np.r_[centre - reach, centre + reach, height * zoom, height / zoom]
         )
-        overlaps = self._overlaps(windows)
+        overlaps = loose_overlaps(self.box, windows)
         near = np.flatnonzero(overlaps >= NEAR)
         if not len(near):
             return None
@@ -152,10 +153,6 @@ class Diagnosis:
         return self._conclude(
             verdict, f"{reason} Tried on its own, it gets confidence {chance_text(confidence)}.", stages
         )
-
-    def _overlaps(self, boxes: Boxes) -> Floats:
-        """IoU with the box as it is or at a person's usual width, whichever is more: arms are no miss."""
-        return np.asarray(iou(np.vstack([self.box, with_aspect(self.box[None])]), boxes).max(axis=0))
 
     def _conclude(
         self, verdict: Verdict, reason: str, stages: Sequence[StageEvidence], **more: Any

@@ -6,7 +6,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from passerby.arrays import Boxes, Floats
-from passerby.boxes import centres, from_centres
+from passerby.boxes import PERSON_ASPECT, centres, from_centres
+from passerby.detection.evidence.leanings import Leanings
 from passerby.detection.evidence.painting import (
     AGAINST,
     FAINT,
@@ -20,15 +21,7 @@ from passerby.detection.evidence.painting import (
     wrapped,
     write,
 )
-from passerby.detection.sliding_window.scanner import Scanner
-from passerby.detection.sliding_window.stage import Stage
-from passerby.detection.sliding_window.stage_evidence import (
-    blank_vector,
-    layout_read,
-    stage_name,
-    weighted_scorers,
-)
-from passerby.detection.sliding_window.window import Window
+from passerby.detection.trained import TrainedDetector
 from passerby.media.drawing import Colour
 
 HEIGHT, PAD, LEAST_WIDTH = 320, 18, 560
@@ -40,20 +33,12 @@ KEY = (
 )
 
 
-def leanings(stage: Stage) -> Floats:
-    """For each value that a stage reads, how much more of it speaks for a person."""
-    reducer = stage.descriptor.reducer
-    blank = reducer.apply(blank_vector(stage.descriptor)[None])[0]
-    return reducer.pull_back(
-        np.sum([w * scorer.leanings(blank) for w, scorer in weighted_scorers(stage)], axis=0)
-    )
-
-
-def draw_model(detector: Scanner) -> Image.Image:
+def draw_model(detector: TrainedDetector) -> Image.Image:
     """A row of panels for each stage."""
-    rows = [list(_panels(stage)) for stage in detector.stages]
+    stages = detector.leanings()
+    rows = [list(_panels(stage)) for stage in stages]
     width = max(LEAST_WIDTH, *(PAD + sum(panel.width + PAD for _, panel in row) for row in rows))
-    title, key = wrapped(detector.recipe.description, width - 2 * PAD, 18), wrapped(KEY, width - 2 * PAD, 13)
+    title, key = wrapped(detector.description, width - 2 * PAD, 18), wrapped(KEY, width - 2 * PAD, 13)
     top, pitch = PAD + 24 * len(title) + 18 * len(key) + 12, HEIGHT + 72
     page = Image.new("RGB", (width, top + pitch * len(rows)), PAPER)
     canvas = ImageDraw.Draw(page)
@@ -61,10 +46,10 @@ def draw_model(detector: Scanner) -> Image.Image:
         write(canvas, PAD, PAD + 10 + 24 * row, line, 18)
     for row, line in enumerate(key):
         write(canvas, PAD, PAD + 12 + 24 * len(title) + 18 * row, line, 13, FAINT)
-    for number, (stage, panels) in enumerate(zip(detector.stages, rows, strict=True)):
+    for number, (stage, panels) in enumerate(zip(stages, rows, strict=True)):
         x, y = PAD, top + number * pitch
         canvas.line((PAD, y, width - PAD, y), RULE)
-        write(canvas, PAD, y + 20, f"Stage {number + 1}: {stage_name(stage)}", 15)
+        write(canvas, PAD, y + 20, stage.title, 15)
         for caption, panel in panels:
             page.paste(panel, (x, y + 38))
             write(canvas, x + panel.width / 2, y + HEIGHT + 52, caption, 12, anchor="mm")
@@ -72,9 +57,9 @@ def draw_model(detector: Scanner) -> Image.Image:
     return page
 
 
-def _panels(stage: Stage) -> Iterator[tuple[str, Image.Image]]:
-    feature, window, layout = stage.descriptor.feature, stage.descriptor.window, layout_read(stage.descriptor)
-    values, boxes = leanings(stage), feature.footprints(layout).astype(np.float64)
+def _panels(window: Leanings) -> Iterator[tuple[str, Image.Image]]:
+    feature, layout = window.feature, window.layout
+    values, boxes = window.values, feature.footprints(layout).astype(np.float64)
     names, angles = np.array(feature.families)[layout[:, 0]], feature.directions[layout[:, 0]]
     for name in dict.fromkeys(names.tolist()):
         own = names == name
@@ -91,22 +76,22 @@ def _panels(stage: Stage) -> Iterator[tuple[str, Image.Image]]:
             )
 
 
-def _size(window: Window) -> tuple[int, int]:
-    return round(HEIGHT * window.width / window.height), HEIGHT
+def _size(window: Leanings) -> tuple[int, int]:
+    return round(HEIGHT * window.size[0] / window.size[1]), HEIGHT
 
 
-def _shades(window: Window, values: Floats, boxes: Boxes, colour: Colour) -> Image.Image:
-    shades = tinted(np.array(PAPER), scaled(spread(values, boxes, (window.height, window.width))), colour)
+def _shades(window: Leanings, values: Floats, boxes: Boxes, colour: Colour) -> Image.Image:
+    shades = tinted(np.array(PAPER), scaled(spread(values, boxes, window.size[::-1])), colour)
     return Image.fromarray(shades).resize(_size(window), Image.Resampling.NEAREST)
 
 
-def _strokes(window: Window, values: Floats, boxes: Boxes, angles: Floats, colour: Colour) -> Image.Image:
+def _strokes(window: Leanings, values: Floats, boxes: Boxes, angles: Floats, colour: Colour) -> Image.Image:
     """One across each gradient, as dark as the sum of the values for that place and angle."""
     keys = np.column_stack([centres(boxes), boxes[:, 2] - boxes[:, 0], (angles % np.pi).round(6)])
     strokes, stroke_of = np.unique(keys, axis=0, return_inverse=True)
     strengths = scaled(np.bincount(stroke_of.ravel(), values).astype(np.float64))
     image = Image.new("RGB", [OVERSAMPLING * side for side in _size(window)], PAPER)
-    canvas, zoom = ImageDraw.Draw(image), image.height / window.height
+    canvas, zoom = ImageDraw.Draw(image), image.height / window.size[1]
     for row in np.argsort(strengths)[(strengths <= 0).sum() :]:
         x, y, length, angle = strokes[row]
         dx, dy = -np.sin(angle) * length * 0.55, np.cos(angle) * length * 0.55
@@ -115,9 +100,13 @@ def _strokes(window: Window, values: Floats, boxes: Boxes, angles: Floats, colou
     return image.reduce(OVERSAMPLING)
 
 
-def _framed(panel: Image.Image, window: Window) -> Image.Image:
+def _framed(panel: Image.Image, window: Leanings) -> Image.Image:
     canvas = ImageDraw.Draw(panel)
-    person = from_centres(window.size[None] / 2, window.person[None])[0] * HEIGHT / window.height
+    person = (
+        from_centres(np.array([window.size]) / 2, window.person_height * np.array([[PERSON_ASPECT, 1]]))[0]
+        * HEIGHT
+        / window.size[1]
+    )
     canvas.rectangle(person.tolist(), outline=(170, 176, 184))
     canvas.rectangle((0, 0, panel.width - 1, panel.height - 1), outline=RULE)
     return panel

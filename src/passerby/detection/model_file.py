@@ -1,6 +1,7 @@
 """A model on disk: one safetensors file, with the recipe and the card as JSON in its header."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +13,21 @@ from pydantic import BaseModel, ValidationError
 from passerby.classifiers.linear import Linear
 from passerby.detection.calibration import Calibration
 from passerby.detection.card import Card
+from passerby.detection.convnet.detector import NetworkDetector
+from passerby.detection.convnet.recipe import NetworkRecipe
+from passerby.detection.convnet.weights import Weights
 from passerby.detection.fixtures import Fixtures
+from passerby.detection.recipes import AnyRecipe, parse_recipe
 from passerby.detection.site import Site
 from passerby.detection.sliding_window.detector import WindowDetector
-from passerby.detection.sliding_window.recipe import parse_recipe
 from passerby.detection.sliding_window.stage import Stage
+from passerby.detection.trained import TrainedDetector
 from passerby.errors import InputError
 from passerby.parts import faults
 from passerby.stored import Stored, checksum, under
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Networks came with 2. Other models are still written as 1, which every version reads."""
 HEADER_KEY = "passerby"
 """One key, because safetensors writes several in no fixed order."""
 MAX_HEADER = 1 << 20
@@ -41,7 +47,7 @@ class _Header(_Version):
     checksum: int
 
 
-def read_model(path: Path) -> WindowDetector:
+def read_model(path: Path) -> TrainedDetector:
     """Nothing in the file is run or imported."""
     try:
         with safetensors.safe_open(path, framework="numpy") as file:
@@ -78,34 +84,39 @@ def _read_arrays(file: Any) -> Stored:
     return Stored(arrays)
 
 
-def _restore(path: Path, header: _Header, stored: Stored) -> WindowDetector:
+def _restore(path: Path, header: _Header, stored: Stored) -> TrainedDetector:
     try:
         recipe = parse_recipe(header.recipe)
     except ValueError as error:
         raise InputError(f"{path}: its recipe cannot be used here: {error}") from None
-    stages = tuple(Stage.restore(stage, stored.under(i)) for i, stage in enumerate(recipe.stages))
+    detector, tuning = _unadapted(recipe, stored, bool(header.site and header.site.tuned))
     calibration = Calibration(*stored.get("calibration", np.float64, 2).tolist())
-    detector = WindowDetector(recipe, stages, calibration, header.card)
-    if header.site:
-        detector = _adapted(detector, header.site, stored)
+    detector = replace(detector, calibration=calibration, card=header.card)
+    if site := header.site:
+        detector = detector.adapted(site, tuning, Fixtures.restore(stored.under("fixtures"), site.fixtures))
     if checksum(stored.arrays) != header.checksum:
         raise ValueError("its arrays do not match their checksum")
     return detector
 
 
-def _adapted(base: WindowDetector, site: Site, stored: Stored) -> WindowDetector:
-    own, size = stored.under(len(base.stages) - 1).under("tuning"), base.stages[-1].descriptor.reducer.size
-    tuning = Linear.restore(own, size) if site.tuned else None
-    return base.adapted(site, tuning, Fixtures.restore(stored.under("fixtures"), site.fixtures))
+def _unadapted(recipe: AnyRecipe, stored: Stored, is_tuned: bool) -> tuple[TrainedDetector, Linear | None]:
+    detector: TrainedDetector
+    if isinstance(recipe, NetworkRecipe):
+        layers = recipe.network.layers
+        detector, size = NetworkDetector(recipe, Weights.restore(layers, stored)), layers[-1].inputs
+    else:
+        stages = tuple(Stage.restore(stage, stored.under(i)) for i, stage in enumerate(recipe.stages))
+        detector, size = WindowDetector(recipe, stages), stages[-1].descriptor.reducer.size
+        stored = stored.under(len(stages) - 1)
+    return detector, Linear.restore(stored.under("tuning"), size) if is_tuned else None
 
 
-def as_bytes(detector: WindowDetector) -> bytes:
+def as_bytes(detector: TrainedDetector) -> bytes:
     arrays = {"calibration": np.array([detector.calibration.slope, detector.calibration.midpoint])}
-    for i, stage in enumerate(detector.stages):
-        arrays |= {name: np.ascontiguousarray(array) for name, array in under(i, stage.arrays()).items()}
+    arrays |= {name: np.ascontiguousarray(array) for name, array in detector.arrays().items()}
     arrays |= under("fixtures", detector.fixtures.arrays())
     header = {
-        "format": FORMAT_VERSION,
+        "format": detector.file_format,
         "recipe": detector.recipe.model_dump(mode="json"),
         "card": detector.card.model_dump(mode="json"),
         "checksum": checksum(arrays),

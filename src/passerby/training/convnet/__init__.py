@@ -1,0 +1,1 @@
+"""Training a network. It needs JAX and Optax, from the `train` extra."""
