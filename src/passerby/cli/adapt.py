@@ -36,7 +36,7 @@ def adapt(
     max_height: MaxHeight = None,
     threads: Threads = None,
 ) -> None:
-    """Make a faster, more accurate model for one fixed camera, without labels."""
+    """Make a model for one fixed camera, without labels."""
     from passerby.adapting.adapter import adapt as adapt_detector
     from passerby.adapting.adapter import recordings
     from passerby.adapting.contact_sheet import save_contact_sheet
