@@ -128,7 +128,8 @@ def test_marking_one_box_leaves_the_other_people_in_that_frame(statue, detector)
     model = passerby.adapt(detector, [video], empty=[Empty(pixels, "marked", box[0])]).detector
     others = detector.detect(pixels, threshold=0.95).xyxy
     assert not found(model, pixels, box)
-    assert all(found(model, pixels, each[None]) for each in others[iou(others, box)[:, 0] < 0.1])
+    # Adapting may part one box around two people.
+    assert (iou(others[iou(others, box)[:, 0] < 0.1], model.detect(pixels).xyxy).max(axis=1) > 0.3).all()
 
 
 @pytest.mark.parametrize(

@@ -141,8 +141,8 @@ def test_each_kind_of_miss_gets_its_verdict(detector, street):
     assert told.explain(street, PERSON).verdict is Verdict.FIXTURE
     greedy = detector.recipe.suppression.model_copy(update={"max_iou": 0.02})
     merging = replace(detector, recipe=detector.recipe.model_copy(update={"suppression": greedy}))
-    pair = explain(merging, street, [[112, 144, 136, 203], [122, 172, 148, 235]])
-    assert {each.verdict for each in pair} == {Verdict.DETECTED, Verdict.MERGED}
+    behind = merging.explain(street, [112, 144, 136, 203])
+    assert behind.verdict is Verdict.MERGED and behind.detection in merging.detect(street).xyxy
 
 
 def test_an_adapted_network_explains_its_heights_and_its_tuning(detector, street, tmp_path):

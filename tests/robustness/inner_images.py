@@ -10,6 +10,7 @@ from passerby import windows
 from passerby.detection.explanation import explain
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.sliding_window.scan_plan import plan_blocks
+from passerby.detection.sliding_window.window import Window
 from tests.robustness.making import NAMES, SEEDS, assert_same, assert_sound, model, one_person
 
 
@@ -17,6 +18,13 @@ from tests.robustness.making import NAMES, SEEDS, assert_same, assert_sound, mod
 def rng(request):
     """Each test, model and seed has its own stream."""
     return np.random.default_rng(list(request.node.name.encode()))
+
+
+def window_of(detector):
+    """For a network, what holds its smallest person."""
+    return (
+        detector.grid.window if hasattr(detector, "grid") else Window(width=32, height=48, person_height=40)
+    )
 
 
 def shapes(rng, window):
@@ -86,7 +94,7 @@ def test_a_view_has_the_people_of_its_copy(view, detector, street):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_any_image_and_height_range(name, rng, street):
-    for shape in shapes(rng, model(name, street).grid.window):
+    for shape in shapes(rng, window_of(model(name, street))):
         pixels, heights = picture(rng, street, shape), height_range(rng, shape)
         detector, image = model(name, pixels), strided(rng, pixels)
         people = detector.detect(image, *heights, threshold=0)
@@ -140,7 +148,7 @@ def test_a_gate_on_frames_of_a_few_pixels(rng, detector, street):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_any_box_is_explained(name, rng, street):
-    every = list(shapes(rng, model(name, street).grid.window))
+    every = list(shapes(rng, window_of(model(name, street))))
     for shape in (every[rng.integers(4)], every[rng.integers(4, len(every))]):
         pixels = picture(rng, street, shape)
         inside, most = rng.random((2, 2)) * shape[::-1], 2 * max(shape)

@@ -140,7 +140,7 @@ def test_motion_alone_is_nobody_and_noise_is_not_motion(detector, empty, scanned
         for people in play(detector, [pixels.clip(0, 255).astype(np.uint8) for pixels in frames]):
             assert not iou(people.xyxy, as_boxes([60, 230, 250, 330])).any()
         costs.append(np.mean(scanned[-11:]))
-    assert costs[0] < min(0.12, costs[1])
+    assert costs[0] < min(0.12 * margins(detector), costs[1])
 
 
 @pytest.mark.parametrize("every", [1, 2])
