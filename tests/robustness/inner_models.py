@@ -167,7 +167,7 @@ def test_an_array_that_numpy_cannot_hold_is_refused(dtype, size, detector, tmp_p
     table = {"a": {"dtype": dtype, "shape": [1], "data_offsets": [0, size]}}
     text = json.dumps(table | {"__metadata__": {"passerby": json.dumps(taken_apart(detector)[1])}}).encode()
     (tmp_path / "m").write_bytes(len(text).to_bytes(8, "little") + text + bytes(size))
-    with pytest.raises(passerby.InputError, match="type that NumPy lacks|is missing"):
+    with pytest.raises(passerby.InputError, match=r"type that NumPy lacks|is missing"):
         passerby.load(tmp_path / "m")
 
 

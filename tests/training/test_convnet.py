@@ -122,7 +122,13 @@ def test_fine_tuning_learns_the_users_own_boxes(labelled, detector):
         replace(each, people=each.people - np.diff(each.people[:, 1::2]) * [0, 0, 0, 0.55])
         for each in dataset.samples
     ]
-    recipe = recipe.model_copy(update={"training": recipe.training.model_copy(update={"steps": 80})})
+    recipe = recipe.model_copy(
+        update={
+            "training": recipe.training.model_copy(
+                update={"steps": 80, "crops_per_image": 1000, "learning_rate": 0.003}
+            )
+        }
+    )
     tuned = passerby.train(replace(dataset, samples=samples[:-3]), recipe)
     before, after = (
         curve(samples[-3:], detect_dataset(each, samples[-3:], 30), PLAIN_IOU).best_f1
