@@ -10,8 +10,8 @@ import passerby
 from passerby.boxes import areas, centres, heights, intersections, iou
 from passerby.classifiers.linear import Linear
 from passerby.detection.bundled import MODELS
-from passerby.detection.convnet import sheets
 from passerby.detection.convnet.layers import BLOCK, FEATURE, RIM, SCORE, network_input
+from passerby.detection.convnet.octaves import MAX_WIDTH
 from passerby.detection.convnet.weights import LARGEST_WEIGHT, forward
 from passerby.detection.explanation import Verdict, explain
 from passerby.detection.fixtures import Fixtures
@@ -96,7 +96,7 @@ def test_a_large_image_is_cut_into_small_sheets_with_the_same_answers(detector, 
     pyramid = Pyramid(np.tile(street[100:420, 100:700], (4, 2, 1)))
     scales = detector.octaves(pyramid.shape, 40, 40)
     assert len(scales.whole_sheets) > 1
-    assert all(max(sheet.shape) <= BLOCK * sheets.MAX_WIDTH for sheet in scales.whole_sheets)
+    assert all(max(sheet.shape) <= BLOCK * MAX_WIDTH for sheet in scales.whole_sheets)
     whole = detector.places(pyramid, scales.whole_sheets)
     assert len(by_spot(whole)) == len(whole.scores) == 4 * scales.counts.prod()
     across_seams = detector.places(pyramid, scales.sheets(np.array([[0, 30, 30, 50, 50]])))

@@ -6,7 +6,7 @@ from PIL import Image
 
 import passerby
 from passerby.boxes import as_boxes, centres, heights, iou
-from passerby.detection.convnet.sheets import cost
+from passerby.detection.convnet.octaves import cost
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.sliding_window.scanner import Scanner
 from passerby.media.video import read_video

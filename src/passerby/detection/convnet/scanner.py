@@ -12,8 +12,8 @@ from passerby.arrays import Array, Boxes, Floats, Regions
 from passerby.boxes import HEIGHT_SLACK, Detections
 from passerby.classifiers.linear import Linear
 from passerby.detection.convnet.layers import OFFSET, PERSON, RIM, SCORE, SIZE, STRIDE, network_input
+from passerby.detection.convnet.octaves import Octaves, Sheet, cost, octaves
 from passerby.detection.convnet.recipe import NetworkRecipe
-from passerby.detection.convnet.sheets import Octaves, Sheet, cost, octaves
 from passerby.detection.convnet.weights import LayerWeights, Weights
 from passerby.detection.detector import check_enlargement
 from passerby.detection.fixtures import Fixtures

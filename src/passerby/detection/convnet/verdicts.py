@@ -19,18 +19,19 @@ from passerby.detection.convnet.layers import (
     network_input,
     sizes,
 )
+from passerby.detection.convnet.octaves import Octaves, octaves
 from passerby.detection.convnet.scanner import LEAST_SCORE, NetworkScanner, Places
-from passerby.detection.convnet.sheets import Octaves, octaves
 from passerby.detection.evidence.result import (
     FOUND,
-    SAME,
     Explanation,
     StageEvidence,
     Verdict,
+    adjustment_text,
     box_text,
     chance_text,
     loose_overlaps,
     outside_heights,
+    reported_row,
 )
 from passerby.detection.pyramid import Pyramid
 
@@ -83,24 +84,18 @@ class Diagnosis:
         else:
             verdict = Verdict.BELOW_THRESHOLD
             reason = f"Its confidence, {chance_text(confidence)}, is below {self._threshold:g}."
-        changes = {
-            "Its height at that place": self._marked[leader] - self._found.scores[leader],
-            "Lying within a stronger box": self._scores[row] - self._marked[leader],
-        }
-        reason += "".join(f" {why} counts {by:+.2f}." for why, by in changes.items() if abs(by) >= 0.005)
+        own, marked = self._found.scores[leader], self._marked[leader]
+        reason += adjustment_text(marked - own, self._scores[row] - marked)
         facts = {
             "confidence": confidence,
             "detection": self.people.xyxy[row],
-            "adjustment": float(sum(changes.values())),
+            "adjustment": float(self._scores[row] - own),
         }
         return self._conclude(box, verdict, reason, self._found, leader, **facts)
 
     def _reported(self, box: Boxes) -> Explanation | None:
-        exact, loose = iou(box[None], self.people.xyxy)[0], loose_overlaps(box, self.people.xyxy)
-        if exact.max(initial=0) >= SAME:
-            return self.person(box, int(exact.argmax()))
-        loose[self.people.confidence < self._threshold] = 0
-        return self.person(box, int(loose.argmax())) if loose.max(initial=0) >= FOUND else None
+        row = reported_row(box, self.people, self._threshold)
+        return None if row is None else self.person(box, row)
 
     def _out_of_range(self, box: Boxes) -> Explanation | None:
         height = heights(box[None])[0]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from passerby.arrays import Boxes, Floats, Pixels
-from passerby.boxes import iou, with_aspect
+from passerby.boxes import Detections, iou, with_aspect
 from passerby.detection.evidence.painting import overlay, spread
 from passerby.detection.pyramid import Pyramid
 from passerby.errors import UsageError
@@ -223,6 +223,21 @@ def outside_heights(height: float, low: float, high: float, slack: float) -> str
 def loose_overlaps(box: Boxes, boxes: Boxes) -> Floats:
     """IoU with the box as it is or at a person's usual width, whichever is more: arms are no miss."""
     return np.asarray(iou(np.vstack([box, with_aspect(box[None])]), boxes).max(axis=0))
+
+
+def reported_row(box: Boxes, people: Detections, threshold: float) -> int | None:
+    """Which of a search's people a box asks about: a candidate's own box, or else near a detection."""
+    exact, loose = iou(box[None], people.xyxy)[0], loose_overlaps(box, people.xyxy)
+    if exact.max(initial=0) >= SAME:
+        return int(exact.argmax())
+    loose[people.confidence < threshold] = 0
+    return int(loose.argmax()) if loose.max(initial=0) >= FOUND else None
+
+
+def adjustment_text(for_height: float, for_cover: float) -> str:
+    """Sentences for what was added to a score after the stages."""
+    changes = {"Its height at that place": for_height, "Lying within a stronger box": for_cover}
+    return "".join(f" {why} counts {by:+.2f}." for why, by in changes.items() if abs(by) >= 0.005)
 
 
 def chance_text(confidence: float) -> str:

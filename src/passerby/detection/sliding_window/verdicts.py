@@ -10,17 +10,18 @@ from typing import Any
 import numpy as np
 
 from passerby.arrays import Boxes
-from passerby.boxes import PERSON_ASPECT, centres, heights, iou, with_aspect
+from passerby.boxes import PERSON_ASPECT, centres, heights, with_aspect
 from passerby.detection.evidence.result import (
     FOUND,
-    SAME,
     Explanation,
     StageEvidence,
     Verdict,
+    adjustment_text,
     box_text,
     chance_text,
     loose_overlaps,
     outside_heights,
+    reported_row,
 )
 from passerby.detection.sliding_window.stage_evidence import crop_vectors, scan_vector, stage_evidence
 from passerby.detection.sliding_window.trace import Trace
@@ -60,23 +61,15 @@ class Diagnosis:
             reason = f"Passed every stage, but its confidence, {chance_text(confidence)}, is below "
             reason += f"{self.threshold:g}."
         marked = float(last.moved.scores[last.leaders[row]])
-        changes = {
-            "Its height at that place": marked - last.given.scores[source],
-            "Lying within a stronger box": last.result.scores[row] - marked,
-        }
-        reason += "".join(f" {why} counts {by:+.2f}." for why, by in changes.items() if abs(by) >= 0.005)
+        reason += adjustment_text(marked - last.given.scores[source], last.result.scores[row] - marked)
         stages, box = self.trace.evidence(len(self.trace.steps) - 1, source), self.trace.people.xyxy[row]
         return self._conclude(
             verdict, reason, stages, confidence=confidence, detection=box, adjustment=adjustment
         )
 
     def _reported(self) -> Explanation | None:
-        people = self.trace.people
-        exact, loose = iou(self.box[None], people.xyxy)[0], loose_overlaps(self.box, people.xyxy)
-        if exact.max(initial=0) >= SAME:
-            return self.candidate(int(exact.argmax()))
-        loose[people.confidence < self.threshold] = 0
-        return self.candidate(int(loose.argmax())) if loose.max(initial=0) >= FOUND else None
+        row = reported_row(self.box, self.trace.people, self.threshold)
+        return None if row is None else self.candidate(row)
 
     def _out_of_range(self) -> Explanation | None:
         low, high, height = self.trace.low, self.trace.high, heights(self.box[None])[0]
