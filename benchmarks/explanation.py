@@ -19,8 +19,8 @@ from passerby.classifiers import Scorer
 from passerby.classifiers.cascade import Stages
 from passerby.classifiers.forest import NO_CUT, Forest
 from passerby.detection.convnet.layers import BLOCK
+from passerby.detection.convnet.octaves import Octaves
 from passerby.detection.convnet.scanner import NetworkScanner
-from passerby.detection.convnet.sheets import Octaves
 from passerby.detection.evidence.painting import spread
 from passerby.detection.explanation import Explanation
 from passerby.detection.pyramid import Pyramid

@@ -31,12 +31,12 @@ def plot(shared: Path, speeds: Mapping[str, float], peer: float, path: Path) -> 
     points["OpenCV HOG"] = 1.0, saved_curve(shared, "opencv-hog", "inria-test", photos)
     points[yolox.TITLE] = peer, measure(yolox.SizedYolox(shared), photos, 100)
     figure = Figure(figsize=(7, 4.5), dpi=110, layout="constrained")
-    axes = figure.add_subplot(xscale="log", yscale="log", xlim=(0.4, 80), ylim=(5, 100))
+    axes = figure.add_subplot(xscale="log", yscale="log", xlim=(0.4, 200), ylim=(5, 100))
     for name, (speed, scored) in points.items():
         axes.plot(speed, 100 * scored.lamr, "o", color="C0" if name in speeds else "0.4")
         axes.annotate(name, (speed, 100 * scored.lamr), xytext=(6, -3), textcoords="offset points")
     axes.set(xlabel="speed on 640x480, times OpenCV HOG's", ylabel="inria-test LAMR, % (lower is better)")
-    axes.set_xticks((0.5, 1, 2, 5, 10, 20, 50))
+    axes.set_xticks((0.5, 1, 2, 5, 10, 20, 50, 100))
     axes.set_yticks((7, 10, 15, 20, 30, 50, 70, 100))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:g}")
