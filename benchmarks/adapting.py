@@ -25,7 +25,7 @@ from passerby.threads import ordered_map
 class Decoded(Source):
     own: Sequence[Frame]
 
-    def frames(self) -> Iterator[LoadFrame]:
+    def _stored_frames(self) -> Iterator[LoadFrame]:
         return (partial(Frame, frame.pixels, frame.index, frame.time) for frame in self.own)
 
     def length(self) -> int:

@@ -1,4 +1,4 @@
-"""Motion gating, tracking and counting with the default model, on a labelled fixed-camera video."""
+"""Motion gating and live tracking with the default model, on labelled videos."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -11,10 +11,12 @@ from threadpoolctl import threadpool_limits
 import passerby
 from benchmarks.common import MIN_HEIGHTS, cpu_milliseconds, options, table
 from benchmarks.opencv_hog import OpenCvHog
-from passerby.boxes import Detections, from_xywh, iou
+from passerby.boxes import Detections, from_xywh
 from passerby.evaluation import curve
 from passerby.labels import load_dataset
 from passerby.media.video import Frame, read_video
+from passerby.video.observing import Observation, Observer
+from passerby.video.settings import Settings
 
 
 class Clip:
@@ -40,25 +42,14 @@ class Clip:
                 found = [camera.update(frame.pixels, frame.time) for frame in part]
         return found, 1000 * (time.process_time() - started) / len(frames)
 
+    def observe(self, detector: passerby.Detector, every: int = 1) -> list[Observation]:
+        """What the tracker is given."""
+        observer = Observer(detector, Settings(self.min_height, track=True))
+        return [observer.observe(frame) for frame in self.frames[::every]]
+
     def baseline(self) -> float:
         hog, frames = OpenCvHog(), [frame.pixels for frame in self.frames[:: len(self.frames) // 3]]
         return cpu_milliseconds([lambda pixels: hog.detect(pixels, self.min_height)], frames)[0]
-
-
-def tracking_scores(truth: Sequence[Detections], found: Sequence[Detections]) -> tuple[float, float, int]:
-    """MOTA, IDF1 and id switches by TrackEval, on the boxes as they are, at an IoU of 0.5."""
-    from trackeval.metrics import CLEAR, Identity
-
-    data = {
-        "num_timesteps": len(truth),
-        "similarity_scores": [iou(t.xyxy, f.xyxy) for t, f in zip(truth, found, strict=True)],
-    }
-    for side, frames in (("gt", truth), ("tracker", found)):
-        ids = np.unique(np.concatenate([each.tracker_id for each in frames]))
-        data[f"{side}_ids"] = [np.searchsorted(ids, each.tracker_id) for each in frames]
-        data |= {f"num_{side}_ids": len(ids), f"num_{side}_dets": sum(map(len, frames))}
-    clear, identity = (metric({"PRINT_CONFIG": False}).eval_sequence(data) for metric in (CLEAR, Identity))
-    return 100 * clear["MOTA"], 100 * identity["IDF1"], int(clear["IDSW"])
 
 
 def modes(clip: Clip, detector: passerby.Detector) -> Iterator[list[object]]:
@@ -84,11 +75,6 @@ def main() -> None:
     pets, *others = (Clip(args.shared, name) for name in ("pets-s2l1", "tud-stadtmitte", "mot16-11"))
     rows = (row for clip in (pets, *others) for row in modes(clip, detector))
     table(["set", "motion", "F1", "DR", "FDR", "CPU a frame, times OpenCV HOG's speed"], rows)
-    tracked = ((clip, clip.run(detector, track=True)[0]) for clip in (pets, others[0]))
-    table(
-        ["set", "MOTA", "IDF1", "id switches"],
-        ([c.name, *tracking_scores(c.truth, found)] for c, found in tracked),
-    )
     found, ms = pets.run(detector, empty_scene(pets), track=True)
     print(f"\nAn empty scene: {ms:.2f} ms, {pets.baseline() / ms:.0f}x, with {sum(map(len, found))} boxes.")
 

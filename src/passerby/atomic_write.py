@@ -4,11 +4,18 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 
 
 def temporary_path(folder: Path) -> Path:
     return folder / f".{secrets.token_hex(8)}.part"
+
+
+def free_name(path: Path) -> Path:
+    """The path, or if that is taken, the same with -1, -2 and so on before its extension."""
+    names = chain([path], (path.with_stem(f"{path.stem}-{number}") for number in count(1)))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def flush_to_disk(path: Path) -> None:

@@ -3,7 +3,8 @@
 Kernels neither check bounds nor allocate: their Python wrappers do. So they run without Numba's reference
 counts, which cost a fifth of the time where rows are sliced often. Inner loops index with `range` variables
 or unsigned integers, since a signed index needs a wrap-around test that stops vectorisation. A kernel calls
-only kernels of its own file, because Numba's cache does not notice changes in another.
+only kernels of its own file, because Numba's cache does not notice changes in another. For the same reason,
+delete `__pycache__` after changing a constant that another file's kernels read.
 """
 
 import ctypes

@@ -10,6 +10,7 @@ from PIL import Image
 from passerby.boxes import Detections, as_boxes
 from passerby.cli import main
 from passerby.labels.results import Result, open_results, read_results
+from passerby.media.drawing import text_tag
 from passerby.media.video import read_video
 from passerby.video.overlay import LINE_COLOUR
 from tests.media.making import make_sequence
@@ -36,11 +37,11 @@ def count(tmp_path, monkeypatch, capsys):
     return run
 
 
-def walk(source="a.mp4", size=(200, 200), ids=True, frames=range(12)):
+def walk(source="a.mp4", size=(200, 200), ids=True, frames=range(12), confidence=1):
     """Someone who walks down through the door and into the room, at two frames a second."""
     for frame in frames:
         y = 65 + 10 * frame
-        people = Detections(as_boxes([90, y - 50, 110, y]), np.ones(1), np.array([4]) if ids else None)
+        people = Detections(as_boxes([90, y - 50, 110, y]), [confidence], np.array([4]) if ids else None)
         yield Result(source, frame, frame / 2, people, size=size)
 
 
@@ -77,6 +78,73 @@ def test_every_format_can_be_recounted(count, name):
     lines = [{"name": "door", "in": 1, "out": 0}, {"name": "back", "in": 0, "out": 1}]
     assert (run.status, json.loads(run.out)) == (0, {"lines": lines, "zones": []})
     assert ("no frame size" in run.err) == (name != "t.jsonl")
+
+
+@pytest.mark.parametrize("name", ["t.jsonl", "t.csv", "t.json", "t.txt"])
+@pytest.mark.parametrize("ids", [True, False])
+@pytest.mark.parametrize(
+    ("options", "crossings"),
+    [
+        ([], 1),
+        (["--threshold", "0.7"], 0),
+        (["--min-height", "70"], 0),
+        (["--max-height", "30"], 0),
+        (["--min-height", "50"], 1),
+    ],
+)
+def test_saved_boxes_are_selected_and_if_need_be_tracked(count, name, ids, options, crossings):
+    saved = save(name, walk(ids=ids, confidence=0.6))
+    run = count(*saved, *DOOR, *options, "--source-fps", "2", "--json")
+    assert (run.status, json.loads(run.out)["lines"][0]["in"]) == (0, crossings)
+
+
+def test_tracks_that_were_saved_at_a_low_threshold_recount_whole(count):
+    assert (
+        json.loads(count(*save("t.jsonl", walk(confidence=0.3)), *DOOR, "--json").out)["lines"][0]["in"] == 1
+    )
+
+
+def test_the_centre_can_stand_for_a_person_and_is_saved_with_the_scene(count):
+    saved, low = save("t.jsonl", walk()), ("--line", "0,160,200,160", "--line", "0,50,200,50", "--json")
+    runs = (
+        count(*saved, *low),
+        count(*saved, *low, "--anchor", "centre", "--save-scene", "s.toml"),
+        count(*saved, "--scene", "s.toml", "--json"),
+    )
+    assert [[line["in"] for line in json.loads(run.out)["lines"]] for run in runs] == [[1, 0], [0, 1], [0, 1]]
+
+
+def test_a_lost_visit_is_stamped_when_it_was_last_seen(count):
+    nobody = (
+        Result("a.mp4", frame, frame / 2, Detections(tracker_id=()), size=(200, 200))
+        for frame in range(12, 40)
+    )
+    count(
+        *save("t.jsonl", walk(), nobody),
+        *ROOM,
+        "--events",
+        "e.csv",
+        "--intervals",
+        "i.csv",
+        "--interval",
+        "6",
+    )
+    assert rows("e.csv", "time", "event")[-1] == ["5.5", "lost"]
+    assert rows("i.csv", "out") == [["1"], ["0"], ["0"], ["0"]]
+
+
+@pytest.mark.parametrize("name", ["door", "Tür", "вход"])
+def test_the_last_drawn_frame_has_the_totals_under_any_name(count, monkeypatch, name):
+    texts = []
+    monkeypatch.setattr(
+        "passerby.video.overlay.text_tag", lambda text, *rest: texts.append(text) or text_tag(text, *rest)
+    )
+    make_sequence(Path("clip"), [np.zeros((200, 200, 3), np.uint8)] * 5, rate=2)
+    count(
+        "clip", *save("t.jsonl", walk(frames=range(5))), "--line", f"{name}=0,100,200,100", "--draw", "d.mp4"
+    )
+    assert [text for text in texts if text != "in"][-2:] == [f"{name}: 0 in, 0 out", f"{name}: 1 in, 0 out"]
+    assert len({text_tag(letter, 20, LINE_COLOUR).tobytes() for letter in "üöвх"}) == 4
 
 
 def test_a_recount_takes_times_size_and_pictures_from_the_video(count):
@@ -145,7 +213,8 @@ def test_an_interruption_finishes_the_files_and_prints_the_totals(count, monkeyp
         ([*DOOR], 2, "Name a video"),
         (["photo.png", *DOOR], 2, "passerby detect"),
         (["missing.mp4", *DOOR], 1, "no such file"),
-        (["--detections", "plain.jsonl", *DOOR], 1, "no ids"),
+        (["--detections", "mixed.jsonl", *DOOR], 1, "frame 6 has no id"),
+        (["clip.mp4", *DOOR, "--rotate", "45"], 2, "90, 180 or 270"),
         (["--detections", "t.jsonl", "--line", "300,0,300,200"], 2, "outside the 200x200 frame"),
         (["--detections", "t.jsonl", *DOOR, "--events", "t.jsonl"], 2, "overwrite the input"),
         (["--detections", "t.jsonl", *DOOR, "--events", "e.csv", "--intervals", "e.csv"], 2, "same file"),
@@ -155,7 +224,8 @@ def test_an_interruption_finishes_the_files_and_prints_the_totals(count, monkeyp
 )
 def test_a_wrong_call_says_why(count, arguments, status, cause):
     save("t.jsonl", walk())
-    save("plain.jsonl", walk(ids=False))
+    save("mixed.jsonl", walk(frames=range(6)), walk(ids=False, frames=range(6, 12)))
+    Path("clip.mp4").write_text("unread")
     Image.new("RGB", (200, 200)).save("photo.png")
     run = count(*arguments)
     assert (run.status, run.out) == (status, "")

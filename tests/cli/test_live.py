@@ -7,6 +7,7 @@ import pytest
 
 from passerby.cli import main
 from passerby.media.video import read_video
+from tests.cli.calling import start
 from tests.media.making import make_video
 from tests.media.serving import (
     PASSWORD,
@@ -33,7 +34,7 @@ def test_a_signal_leaves_valid_files_with_no_password_in_them(tmp_path, stop):
         signal.signal(signal.SIGINT, inherited)
         try:
             wait_until(lambda: process.poll() or web.requests)
-            wait_until(lambda: process.poll() or out.read_text().count("\n") >= 5)
+            wait_until(lambda: process.poll() or (out.exists() and out.read_text().count("\n") >= 5))
             process.send_signal(stop)
             _, err = process.communicate(timeout=PATIENCE)
         finally:
@@ -42,6 +43,34 @@ def test_a_signal_leaves_valid_files_with_no_password_in_them(tmp_path, stop):
     results = [json.loads(line) for line in out.read_text().splitlines()]
     assert {result["source"] for result in results} == {f"http://{web.place}/locked"}
     assert len(list(read_video(tmp_path / f"127-0-0-1-{web.server_port}-locked.mp4"))) >= 3
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+def test_a_restarted_count_keeps_its_logs(tmp_path):
+    tracks, rows = tmp_path / "t.jsonl", []
+    with web_server() as web:
+        arguments = (
+            "count",
+            f"http://admin:{PASSWORD}@{web.place}/locked",
+            "--line",
+            "50,0,50,99",
+            "--out",
+            tracks,
+        )
+        for run in range(2):
+            with start(*arguments, "--intervals", tmp_path / "i.csv", "--interval", 0.2) as process:
+                wait_until(
+                    lambda run=run: (
+                        len(list(tmp_path.glob("t*"))) > run
+                        and tracks.exists()
+                        and tracks.read_text().count("\n") > 4
+                    )
+                )
+                process.terminate()
+                process.communicate(timeout=PATIENCE)
+            rows.append((tmp_path / "i.csv").read_text())
+    assert rows[1].startswith(rows[0]) and rows[1] != rows[0] and rows[1].count("seconds_observed") == 1
+    assert (tmp_path / "t-1.jsonl").read_text().count("\n") > 4
 
 
 @pytest.mark.parametrize(

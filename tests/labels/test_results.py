@@ -136,7 +136,7 @@ def test_other_detectors_coco_results_keep_only_people(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("a.jsonl", '{"source": "a", "detections": []}\n{"source": "a", "fra', "line 2"),
+        ("a.jsonl", '{"source": "a", "detections": []}\n{"source": "a", "fra\n', "line 2"),
         ("a.jsonl", '{"source": "a", "detections": [{"box": [1, 2, 3, 4]}]}', "'confidence' is missing"),
         ("a.jsonl", '{"source": "a", "detections": [{"box": [1, 2, 3, 4], "confidence": NaN}]}', "finite"),
         ("a.csv", "source;frame;x1\na;0;1\n", "commas"),

@@ -7,13 +7,25 @@ import numpy as np
 from PIL import Image
 
 
-def make_video(path, frames, *, codec="libx264", times=None, rotation=0, mirror=False, sound=0, **container):
+def make_video(
+    path,
+    frames,
+    *,
+    codec="libx264",
+    times=None,
+    rotation=0,
+    mirror=False,
+    sound=0,
+    pixel_aspect=1,
+    **container,
+):
     """Ten frames a second unless `times` are given; `sound` is the seconds of silence to go with them."""
     with av.open(str(path.absolute()), "w", **container) as output:
         stream = output.add_stream(codec, 10, options={"preset": "veryfast"} if codec == "libx264" else {})
         stream.height, stream.width = frames[0].shape[:2]
         stream.pix_fmt = "bgr0" if codec == "ffv1" else "yuv420p"
         unit = stream.codec_context.time_base = Fraction(1, 10 if times is None else 1000)
+        stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
         if rotation or mirror:
             stream.set_display_rotation(rotation, hflip=mirror)
         if sound:

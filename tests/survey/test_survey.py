@@ -94,11 +94,31 @@ def test_a_start_puts_the_files_end_to_end_and_keeps_nothing_unasked(film, whole
     assert not list(scratch.iterdir())
 
 
+@pytest.mark.parametrize("name", ["t.jsonl", "t.csv", "t.json"])
+def test_gated_pieces_count_as_the_whole_and_so_do_their_saved_tracks(film, name, capsys):
+    def totals(*arguments):
+        assert run("count", *arguments, *SHAPES, "--json") == 0
+        found = json.loads(capsys.readouterr().out)
+        return (
+            found["lines"],
+            found["zones"][0]["visits"],
+            pytest.approx(found["zones"][0]["mean_dwell"], abs=0.1),
+        )
+
+    for second in range(5):
+        film(f"in/20260101_12000{second}.mkv", second, second + 1)
+    lines, visits, dwell = totals("in", *NAMED, "--out", name)
+    for other in ([film("whole.mkv", 0, 5)], ["--detections", name], ["in", "--detections", name]):
+        assert totals(*other) == (lines, visits, dwell.expected)
+
+
 def test_missing_footage_is_blank_and_an_empty_street_is_zero(film, frames):
     film("in/20260101_120000.mkv", 0, 1)
     Path("in/20260101_120002.mkv").write_bytes(b"broken")
     cut_short(film("in/20260101_120004.avi", 0, 2), 0.52)
-    make_video(Path("in/20260101_120006.mkv"), [frames[0] * 0] * 4, times=[0, 0.5, 5, 5.5])
+    make_video(
+        Path("in/20260101_120006.mkv"), [pixels[::-1] for pixels in frames[:4]], times=[0, 0.5, 5, 5.5]
+    )
     make_video(Path("in/20260101_120012.mkv"), [frames[0][:200]] * 2)
     film("in/notes.mkv", 0, 1)
     assert count("in", *NAMED, "--out-dir", "out") == 1
@@ -167,7 +187,7 @@ def test_the_chart_draws_no_character_that_its_font_lacks(name, film):
 
 def test_thinned_frames_still_observe_the_whole_file(film):
     film("in/20260101_120000.mkv", 0, 3), film("in/20260101_120003.mkv", 3, 4)
-    assert count("in", *NAMED, "--out-dir", "out", "--fps", 0.5) == 0
+    assert count("in", *NAMED, "--out-dir", "out", "--fps", 0.7) == 0
     assert [row["seconds_observed"] for row in line_rows()] == ["2", "2"]
 
 

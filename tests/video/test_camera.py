@@ -30,7 +30,8 @@ def detector(request):
 
 @pytest.fixture
 def scanned(monkeypatch, detector):
-    """The share of the whole frame's cost that each search has."""
+    """The share of the whole frame's cost that each search has. Repeated frames are searched too."""
+    monkeypatch.setattr("passerby.video.faults.REFRESH_SECONDS", 0)
     shares, search = [], type(detector).search
 
     def share(pyramid, low, high, regions):
@@ -147,7 +148,7 @@ def test_motion_alone_is_nobody_and_noise_is_not_motion(detector, empty, scanned
 def test_walkers_keep_their_ids(detector, frames, every):
     found = play(detector, frames[::every], rate=10 / every, track=True)
     assert len({int(i) for people in found for i in people.tracker_id}) <= max(map(len, found)) + 1
-    assert len(set(found[1].tracker_id) & set(found[-1].tracker_id)) >= 4
+    assert len(set(found[3].tracker_id) & set(found[-1].tracker_id)) >= 4
 
 
 def test_odd_frames_and_clocks_do_no_harm(detector, street):
@@ -158,7 +159,7 @@ def test_odd_frames_and_clocks_do_no_harm(detector, street):
         (street, 1),
         (street[:1, :1], 2),
         (street[:60, :30], 3),
-        (street, 1e9),
+        *((np.roll(street, step, 1), 1e9 + step / 10) for step in range(3)),
     ):
         people = camera.update(pixels, time)
     assert len(people) >= 4

@@ -19,7 +19,8 @@ def follow(rate, seconds, scene, seed=0, threshold=0.5):
             0, 2, (len(present), 4)
         )
         found = Detections(boxes, np.array([confidence for _, confidence in present.values()]))
-        people = tracker.follow(found, time, (640, 480), CLOTHES[list(present)])
+        tracker.step(found, 1 / rate, (640, 480), CLOTHES[list(present)])
+        people = tracker.in_view()
         for person, overlap in zip(present, iou(boxes, people.xyxy), strict=True):
             if (overlap > 0.5).sum() == 1:
                 ids.setdefault(person, set()).add(int(people.tracker_id[overlap.argmax()]))
@@ -47,10 +48,19 @@ def test_clothes_tell_apart_two_who_meet_unseen_and_turn_back(rate):
 
 @pytest.mark.parametrize("rate", [7, 30])
 def test_weak_boxes_continue_a_track_but_start_none_and_a_flash_is_nobody(rate):
-    assert follow(rate, 8, lambda t: {0: (50 + 50 * t, 0.9 if t < 1 or t > 7 else 0.1), 1: (580, 0.3)}) == {
+    assert follow(rate, 8, lambda t: {0: (50 + 50 * t, 0.9 if t < 1 or t > 7 else 0.1), 1: (580, 0.4)}) == {
         0: {1}
     }
-    assert follow(rate, 2, lambda t: {0: (50, 0.8)} if t == 0 else {}) == {}
+    assert follow(rate, 2, lambda t: {0: (50, 1.0)} if t == 0 else {}) == {}
+
+
+@pytest.mark.parametrize("rate", [2, 10, 30])
+@pytest.mark.parametrize("gone", [0.1, 1, 2.5])
+def test_an_id_does_not_jump_to_a_double_across_the_frame(rate, gone):
+    def scene(time):
+        return {0: (20 + 20 * time, 0.9)} if time < 2 else {0: (560, 0.9)} if time > 2 + gone else {}
+
+    assert follow(rate, 7, scene) == {0: {1, 2}}
 
 
 @pytest.mark.parametrize(("threshold", "ids"), [(0.25, {0: {1}}), (0.35, {})])
@@ -81,7 +91,7 @@ def test_the_filter_matches_a_kalman_filter_in_matrices():
     error, wander, start = map(np.array, (tracks.BOX_ERROR, tracks.WANDER, tracks.START_SPEED))
     motion, spread = np.array([[1, step], [0, 1]]), np.array([[step**2 / 3, step / 2], [step / 2, 1]]) * step
     for frame in range(40):
-        x, y, height, width = seen = np.array([100 + 6 * frame, 200, 100, 60]) + rng.normal(0, 2, 4)
+        x, y, height, width = seen = np.array([100 + 6 * frame, 200, 100, 45]) + rng.normal(0, 2, 4)
         people = tracker.update(
             Detections([[x - width / 2, y - height / 2, x + width / 2, y + height / 2]]), frame * step
         )
@@ -95,7 +105,9 @@ def test_the_filter_matches_a_kalman_filter_in_matrices():
             state += gain * (seen - state[:, 0])[:, None]
             covariance -= gain[:, :, None] * covariance[:, None, 0]
         x, y, height, width = state[:, 0]
-        np.testing.assert_allclose(people.xywh, [[x - width / 2, y - height / 2, width, height]])
+        np.testing.assert_allclose(
+            people.xywh, [[x - width / 2, y - height / 2, width, height]][: frame > 1] or np.empty((0, 4))
+        )
 
 
 def test_histograms_match_a_naive_version_and_tell_people_apart(detector, street):

@@ -85,7 +85,7 @@ def adapt(
     notes, background = list(footage.notes), fixed_background(footage.stills)
     empties = _empties(listed(empty), background, notes)
     given = read_labels(Path(labels), sources, footage.shape, notes) if labels else []
-    bounds = base.height_range(footage.shape, min_height, max_height)
+    bounds = base.video_height_range(footage.shape, min_height, max_height)
     with one_blas_thread, threadpool_limits(1):  # BLAS sums in an order that depends on its thread count
         report("Looking for what stands still", 0, 1)
         held = _held_back(base, footage, Pyramid(background), bounds, threads)
@@ -122,7 +122,7 @@ def _empties(
     for source in recordings([each for each in inputs if not isinstance(each, Empty)]):
         for frame in frames_of(source, notes):
             where = f"{source.path.name} frame {frame.index}" if source.is_sequence else source.path.name
-            kept.add(frame.pixels, source.name, where)
+            kept.add(frame.squared().pixels, source.name, where)
     empties = [*(each for each in inputs if isinstance(each, Empty)), *(Empty(*item) for item in kept.items)]
     for each in empties:
         check_shape(each.where, each.pixels, background.shape[:2])

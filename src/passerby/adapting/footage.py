@@ -109,7 +109,7 @@ def watch(
     settings = Settings(*bounds, threads=threads, track=True, fps=RATE)
     for source in sources:
         length, time = source.length() or 0, 0.0
-        footage = Relay.of(source.name, frames_of(source, notes))
+        footage = Relay.of(source.name, map(Frame.squared, frames_of(source, notes)))
         with closing(stream_sources([footage], detector, settings)) as frames:
             for frame in frames:
                 if frame.seconds > share:

@@ -107,6 +107,9 @@ def _labelled_frames(source: Source, labels: Mapping[int, _Boxes]) -> Iterator[S
     with closing(frames_of(source, [])) as frames:
         for frame in frames:
             if frame.index in labels:
-                yield Still(frame.pixels, f"{source.path.name} frame {frame.index}", *labels[frame.index])
+                people, others = (
+                    boxes * [frame.stretch, 1, frame.stretch, 1] for boxes in labels[frame.index]
+                )
+                yield Still(frame.squared().pixels, f"{source.path.name} frame {frame.index}", people, others)
             if frame.index >= last:
                 break

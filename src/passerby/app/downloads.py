@@ -17,8 +17,11 @@ from passerby.labels.results import Result, open_results
 from passerby.media.drawing import draw
 from passerby.media.writing import write_image
 from passerby.video.count_report import Report, ReportFiles
-from passerby.video.recounting import recount, recount_video, replay
+from passerby.video.counting import Counter
+from passerby.video.overlay import draw_video
+from passerby.video.recounting import recount, replay
 from passerby.video.scene_file import write_scene
+from passerby.video.settings import Settings
 from passerby.video.streaming import DetectedFrame
 
 Kind: TypeAlias = Literal[
@@ -60,7 +63,7 @@ def write(workspace: Workspace, kind: Kind, path: Path) -> str:
         else:
             files = ReportFiles(**{} if kind == "counts.json" else {Path(kind).stem: path})
             with Report(scene, files, INTERVAL) as report, report.sequence(analysis.media.name):
-                recount(report, results)
+                recount(report, results, Settings())
             if kind == "counts.json":
                 path.write_text(json.dumps(report.counter.totals()) + "\n", encoding="utf-8")
         return file_name(analysis, kind, partial=_is_partial(analysis))
@@ -75,13 +78,16 @@ def start_video(workspace: Workspace, path: Path) -> str:
     if analysis.media.kind == "photo":
         raise UsageError("A photo makes no video.")
 
+    counter = Counter(scene)
+
     def frames(task: Task) -> Iterator[DetectedFrame]:
         for done, frame in enumerate(islice(replay(source, results), len(results))):
             task.report("Drawing the video", done, len(results))
+            counter.add(frame.result)
             yield frame
 
     def work(task: Task) -> None:
-        recount_video(Report(scene, ReportFiles(), INTERVAL), frames(task), None, path)
+        draw_video(path, frames(task), counter)
 
     workspace.start(work)
     return file_name(analysis, "annotated.mp4", partial=_is_partial(analysis))

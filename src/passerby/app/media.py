@@ -16,10 +16,10 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from passerby.arrays import Pixels
+from passerby.arrays import Array, Pixels
 from passerby.errors import InputError
 from passerby.media.decoding import decode_around
-from passerby.media.sources import LoadFrame, Source
+from passerby.media.sources import LoadFrame, Source, loaded
 from passerby.media.video import Frame
 
 MAX_FRAMES, MAX_BYTES = 108_000, 8 * 10**9
@@ -32,6 +32,7 @@ SEEK_SLACK = 1.0
 class _Kept(NamedTuple):
     number: int
     time: float | None
+    pixel_aspect: float
     checksum: int
     offset: int
     length: int
@@ -64,7 +65,11 @@ class Reel:
                     )
                 if position == len(self.kept):
                     length = self._file.write(jpeg.getbuffer())
-                    self.kept.append(_Kept(frame.index, frame.time, _checksum(frame.pixels), end, length))
+                    self.kept.append(
+                        _Kept(
+                            frame.index, frame.time, frame.pixel_aspect, _checksum(frame.pixels), end, length
+                        )
+                    )
         return frame
 
     def jpeg(self, position: int) -> bytes:
@@ -74,14 +79,19 @@ class Reel:
 
     def frame(self, position: int) -> Frame:
         kept = self.kept[position]
-        return Frame(np.asarray(Image.open(BytesIO(self.jpeg(position)))), kept.number, kept.time)
+        return Frame(
+            np.asarray(Image.open(BytesIO(self.jpeg(position)))),
+            kept.number,
+            kept.time,
+            pixel_aspect=kept.pixel_aspect,
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class _Replay(Source):
     reel: Reel
 
-    def frames(self) -> Iterator[LoadFrame]:
+    def _stored_frames(self) -> Iterator[LoadFrame]:
         return (partial(self.reel.frame, position) for position in range(self.length()))
 
     def length(self) -> int:
@@ -94,10 +104,9 @@ class _Named(Source):
 
     stored: Source
 
-    def frames(self) -> Generator[LoadFrame, None, None]:
+    def _stored_frames(self) -> Generator[LoadFrame, None, None]:
         with self._renaming():
-            for frame in self.stored.read():
-                yield partial(Frame, frame.pixels, frame.index, frame.time)
+            yield from map(loaded, self.stored.read())
 
     def length(self) -> int | None:
         return self.stored.length()
@@ -117,7 +126,8 @@ class Media:
         self.kind = "stream" if stored.is_live else "video" if stored.is_sequence else "photo"
         self._source = stored if stored.is_live else _Named(Path(name), Path(name), stored)
         with closing(self._source.read()) as frames:
-            self.size = next(frames).size
+            first = next(frames)
+        self.size, self.pixel_aspect, self.stretch = first.size, first.pixel_aspect, first.stretch
         self.reel = Reel(folder, {"video": VIDEO_SIDE, "photo": PHOTO_SIDE}.get(self.kind))
 
     def source(self, live: bool = False) -> Source:
@@ -128,6 +138,11 @@ class Media:
             return _Replay(self.stored.short_path, self.stored.short_path, self.reel)
         self.reel = Reel(self._folder, None)
         return self._source
+
+    def squared(self, position: int, box: Array) -> tuple[Pixels, Array]:
+        """A frame and a box in it, with square pixels."""
+        frame = Frame(self.pixels(position), 0, None, pixel_aspect=self.pixel_aspect)
+        return frame.squared().pixels, box * [self.stretch, 1, self.stretch, 1]
 
     def pixels(self, position: int) -> Pixels:
         """As the detector saw them. Seeking is inexact in some formats, so a checksum finds the frame."""

@@ -123,7 +123,10 @@ def picture(own: Own, position: NonNegativeInt) -> Response:
 @api.get("/frames/{position}/looks")
 def looks(own: Own, position: NonNegativeInt) -> Response:
     tracks = own.tracks
-    pairs = zip(_looks(tracks.analysis, position), tracks.results(position, position + 1)[0], strict=True)
+    seen = _looks(tracks.analysis, position)
+    # Until the tracker has read far enough ahead, the page shows what was detected.
+    results = tracks.results(position, position + 1) or [tuple(map(tracks.untracked, seen))]
+    pairs = zip(seen, results[0], strict=True)
     return JSONResponse([_as_dict(look, result.people) for look, result in pairs])
 
 
@@ -203,16 +206,17 @@ def _looks(analysis: Analysis, position: int) -> list[Look]:
 def _explanation(own: Workspace, pick: Pick) -> Explanation:
     analysis = own.analysis
     detector = analysis.detectors[min(pick.model, len(_looks(analysis, pick.position)) - 1)]
-    heights = analysis.settings.min_height, analysis.settings.max_height
-    return detector.explain(
-        analysis.media.pixels(pick.position), np.array(pick.box), *heights, own.choices.threshold
-    )
+    pixels, box = analysis.media.squared(pick.position, np.array(pick.box))
+    low, high = analysis.settings.min_height, analysis.settings.max_height
+    if analysis.media.kind != "photo":
+        low = detector.video_height_range(pixels.shape[:2], low, high)[0] or None
+    return detector.explain(pixels, box, low, high, own.choices.threshold)
 
 
 def _as_dict(look: Look, people: Detections) -> dict[str, Any]:
     return {
-        "frame": look.result.frame,
-        "size": look.result.size,
+        "frame": look.observation.result.frame,
+        "size": look.observation.result.size,
         "boxes": people.xyxy.tolist(),
         "confidence": people.confidence.tolist(),
         "ids": None if people.tracker_id is None else people.tracker_id.tolist(),

@@ -38,16 +38,16 @@ class RunningCount:
                 "in_view": self._in_view[since:],
                 "totals": [counter.totals() for counter in self._counters],
                 "final": self._final,
-                "error": self._error,
+                "error": self._error if self._scene.lines or self._scene.zones else "",
             }
 
     def _catch_up(self) -> None:
-        done, counts = len(self._times), bool(self._scene.lines or self._scene.zones)
+        done = len(self._times)
         for results in self._tracks.results(done, done + FRAMES_AT_ONCE):
             self._times.append(results[0].seconds)
             self._in_view.append([len(result.people) for result in results])
             for counter, result in zip(self._counters, results, strict=True):
-                if counts and not self._error:
+                if not self._error:
                     try:
                         counter.add(result)
                     except InputError as error:

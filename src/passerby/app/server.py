@@ -6,8 +6,6 @@ import socket
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import uvicorn
 
@@ -15,6 +13,7 @@ from passerby.app.guard import Guard
 from passerby.app.routes import create_app
 from passerby.app.workspace import Workspace
 from passerby.errors import UsageError
+from passerby.temporary import private_folder
 
 HOST = "127.0.0.1"
 
@@ -31,8 +30,8 @@ def serve(port: int, model: str, classes: Sequence[str], ready: Callable[[str], 
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGINT))
     with (
         listener,
-        TemporaryDirectory(prefix="passerby-", ignore_cleanup_errors=True) as folder,
-        closing(Workspace(Path(folder), model, classes)) as workspace,
+        private_folder() as folder,
+        closing(Workspace(folder, model, classes)) as workspace,
     ):
         app = Guard(create_app(workspace), port, token)
         # No access log: every address in it would hold the token.

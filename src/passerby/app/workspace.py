@@ -112,7 +112,8 @@ class Workspace:
         analysis = self.analysis
         if len(self.marks) >= MAX_MARKS:
             raise UsageError(f"The app holds {MAX_MARKS} marks. Use `passerby adapt --empty` for more.")
-        self.marks.append(Empty(analysis.media.pixels(position), f"frame {position}", box))
+        pixels, box = analysis.media.squared(position, box)
+        self.marks.append(Empty(pixels, f"frame {position}", box))
 
     def adapt(self) -> None:
         choices, marks, analysis = self.choices, self.marks[:], self.analysis
@@ -166,7 +167,13 @@ class Workspace:
         analysis, count = current[0].analysis, current[1]
         media, counts = analysis.media, count.as_dict(since if revision == state["revision"] else 0)
         return state | {
-            "media": {"name": media.name, "kind": media.kind, "size": media.size, "reel": analysis.reel.name},
+            "media": {
+                "name": media.name,
+                "kind": media.kind,
+                "size": media.size,
+                "pixel_aspect": media.pixel_aspect,
+                "reel": analysis.reel.name,
+            },
             "analysis": analysis.task.as_dict() | {"live": analysis.source.is_live},
             "unadapted": any(_misfits(detector, media) for detector in analysis.detectors),
             "counts": counts,
@@ -204,4 +211,4 @@ def _listed(box: Array | None) -> list[float]:
 
 def _misfits(detector: Detector, media: Media) -> bool:
     site = site_of(detector)
-    return site is not None and site.size != media.size
+    return site is not None and site.size != (round(media.size[0] * media.stretch), media.size[1])

@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -43,6 +43,8 @@ def by_content(source: Source) -> Path:
 def fingerprint(source: Source) -> str:
     """Each file's size, time and both ends. Reading weeks of video to be sure would take hours."""
     digest = hashlib.sha256(str(source.rate).encode() if isinstance(source, FrameFolder) else b"")
+    if source.rotate or source.source_fps:
+        digest.update(f"{source.rotate} {source.source_fps}".encode())
     for path in source.files():
         with suppress(OSError):  # the job says what is wrong with it
             status = path.stat()
@@ -53,6 +55,35 @@ def fingerprint(source: Source) -> str:
                     file.seek(max(status.st_size - _END_BYTES, 0))
                     digest.update(file.read())
     return digest.hexdigest()
+
+
+def stamped_facts(folder: Path) -> Iterator[dict[str, Any]]:
+    """The `Findings.facts` of each result in a folder."""
+    for path in sorted((folder / OWN_FOLDER / "stamps").glob("*/*")):
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            yield dict(json.loads(path.read_text("ascii"))["findings"]["facts"])
+
+
+def remove_results(folder: Path, suffix: str) -> int:
+    """Delete the results with this suffix, and all that is kept about them. Returns how many there were."""
+    if not folder.is_dir():
+        return 0
+    with _locked(folder):
+        results = [*folder.glob(f"*{suffix}"), *folder.glob(f"*{suffix}.outdated")]
+        for path in results:
+            path.unlink()
+    shutil.rmtree(folder / OWN_FOLDER)
+    with suppress(OSError):  # it holds something of the user's
+        folder.rmdir()
+    return len(results)
+
+
+def _locked(folder: Path) -> AbstractContextManager[object]:
+    (folder / OWN_FOLDER).mkdir(parents=True, exist_ok=True)
+    try:
+        return FileLock(folder.absolute() / OWN_FOLDER / "lock").acquire(blocking=False)
+    except Timeout:
+        raise UsageError(f"{folder}: another run is writing there. Wait for it, or stop it.") from None
 
 
 class ResultCache:
@@ -70,14 +101,7 @@ class ResultCache:
     @contextmanager
     def opened(self) -> Iterator[None]:
         """For one run at a time, which clears away the unfinished files of any that was killed."""
-        self._own.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self._own / "lock").acquire(blocking=False)
-        except Timeout:
-            raise UsageError(
-                f"{self.folder}: another run is writing there. Wait for it, or stop it."
-            ) from None
-        with lock:
+        with _locked(self.folder):
             shutil.rmtree(self._own / "drafts", ignore_errors=True)
             (self._own / "drafts").mkdir(exist_ok=True)
             try:

@@ -13,6 +13,7 @@ from passerby.labels.results import Result
 from passerby.media.drawing import draw
 from passerby.media.sources import Source
 from passerby.media.writing import write_image
+from passerby.text.outputs import set_aside
 from passerby.video.counting import Counter
 from passerby.video.overlay import draw_video
 from passerby.video.settings import Settings
@@ -53,6 +54,7 @@ def run(
     summary, start = Summary(), time.perf_counter()
     photos = {source.name: path for source, path in drawings.items() if not source.is_sequence}
     videos = {source.name: path for source, path in drawings.items() if source.is_sequence}
+    sequences = {source.name: source for source in sources if source.is_sequence}
     unsaved: dict[str, OutputError] = {}
 
     def fail(error: PasserbyError) -> None:
@@ -68,9 +70,8 @@ def run(
 
     def handed_over(frames: Iterator[DetectedFrame]) -> Iterator[DetectedFrame]:
         for frame in frames:
-            summary.add(
-                frame, *detector.height_range(frame.size[::-1], settings.min_height, settings.max_height)
-            )
+            heights = detector.video_height_range if frame.source in sequences else detector.height_range
+            summary.add(frame, *heights(frame.size[::-1], settings.min_height, settings.max_height))
             on_result(frame.result)
             if frame.source in unsaved:
                 fail(unsaved.pop(frame.source))
@@ -80,6 +81,8 @@ def run(
         for name, own in groupby(handed_over(frames), lambda frame: frame.source):
             try:
                 if name in videos:
+                    if sequences[name].is_endless:
+                        set_aside(videos[name])
                     draw_video(videos[name], own, counter, settings.threads)
             except OutputError as error:
                 fail(error)

@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn, TextIO, cast
 import typer
 
 import passerby
-from passerby.cli import adapt, count, demo, detect, evaluate, explain, models, train, web
+from passerby.cli import adapt, clean, count, demo, detect, evaluate, explain, models, train, web
 from passerby.cli.console import say
 from passerby.errors import PasserbyError, UsageError
 from passerby.media.addresses import Censor
@@ -29,6 +29,7 @@ for command in (
     demo.demo,
     detect.detect,
     count.count,
+    clean.clean,
     train.train,
     evaluate.evaluate,
     explain.explain,

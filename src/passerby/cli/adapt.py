@@ -8,7 +8,16 @@ import typer
 
 import passerby
 from passerby.cli.console import say, steps
-from passerby.cli.options import MaxHeight, MinHeight, Model, ModelOut, Threads, check_heights
+from passerby.cli.options import (
+    MaxHeight,
+    MinHeight,
+    Model,
+    ModelOut,
+    Rotate,
+    SourceFps,
+    Threads,
+    check_heights,
+)
 from passerby.errors import UsageError
 
 
@@ -34,6 +43,8 @@ def adapt(
     ] = None,
     min_height: MinHeight = None,
     max_height: MaxHeight = None,
+    rotate: Rotate = 0,
+    source_fps: SourceFps = None,
     threads: Threads = None,
 ) -> None:
     """Make a model for one fixed camera, without labels."""
@@ -47,7 +58,9 @@ def adapt(
     sheet = sheet or out.with_suffix(".sheet.png")
     if sheet.suffix.lower() != ".png":
         raise UsageError(f"{sheet}: the contact sheet is saved as .png.")
-    sources, empties = recordings(videos), recordings(empty or ())
+    sources, empties = (
+        [each.corrected(rotate, source_fps) for each in recordings(given)] for given in (videos, empty or ())
+    )
     read = [
         MODELS.find(model),
         *filter(None, [labels]),

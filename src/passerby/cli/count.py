@@ -1,11 +1,10 @@
 """The `count` command."""
 
-import json
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -20,22 +19,23 @@ from passerby.cli.options import (
     Model,
     ModelClass,
     Motion,
+    Rotate,
     Scheduler,
+    SourceFps,
     Threads,
-    Threshold,
+    check_confidence,
     check_folder,
     check_heights,
 )
+from passerby.cli.recount import Job, recounts
+from passerby.cli.totals import lacks_counts, print_totals
 from passerby.errors import InputError, UsageError
 
 if TYPE_CHECKING:
+    from passerby.labels.results import Result
     from passerby.media.sources import Source
     from passerby.video.count_report import Report
-    from passerby.video.counting import Totals
     from passerby.video.settings import Settings
-
-_Job: TypeAlias = tuple[str, Callable[[], int | None]]
-"""A sequence's name, and the call that counts it. That may return a number of failures it has reported."""
 
 _CORNERS = "[NAME=]X1,Y1,X2,Y2,X3,Y3..."
 
@@ -56,6 +56,12 @@ def count(
     ] = None,
     ignore: Annotated[
         list[str] | None, typer.Option(metavar=_CORNERS, help="Count nobody whose feet are in this area.")
+    ] = None,
+    anchor: Annotated[
+        Literal["feet", "centre"] | None,
+        typer.Option(
+            help="The point of a person that counts. From straight above, use centre. [default: feet]"
+        ),
     ] = None,
     scene: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Read lines and areas from a TOML scene file.")
@@ -83,7 +89,8 @@ def count(
         typer.Option(metavar="PATH", help="Save video that shows the count: a file, or a folder."),
     ] = None,
     detections: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Count saved tracks, without detecting again.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Count saved tracks or boxes, without detecting again."),
     ] = None,
     start: clocked.Start = None,
     name_pattern: clocked.NamePattern = None,
@@ -102,9 +109,18 @@ def count(
     classes: ModelClass = None,
     min_height: MinHeight = None,
     max_height: MaxHeight = None,
-    threshold: Threshold = 0.5,
+    threshold: Annotated[
+        float | None,
+        typer.Option(
+            metavar="P",
+            callback=check_confidence,
+            help="The least confidence. [default: 0.5, or none for saved tracks]",
+        ),
+    ] = None,
     motion: Motion = "auto",
     fps: Fps = None,
+    rotate: Rotate = 0,
+    source_fps: SourceFps = None,
     threads: Threads = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -112,6 +128,7 @@ def count(
     from passerby.batch.outputs import check_outputs, plan_outputs
     from passerby.labels.results import check_format
     from passerby.video.count_report import Report, ReportFiles
+    from passerby.video.recounting import read_sequences, selected
     from passerby.video.scene import Scene
     from passerby.video.scene_file import read_scene
     from passerby.video.settings import Settings
@@ -134,17 +151,22 @@ def count(
         raise UsageError("There is nothing to count. Name a video, or saved tracks with --detections.")
     if draw and not inputs:
         raise UsageError("--draw needs frames to draw on. Name the video as well as --detections.")
-    shapes = (read_scene(scene) if scene else Scene()).with_flags(line or (), zone or (), ignore or ())
+    shapes = (read_scene(scene) if scene else Scene()).with_flags(
+        line or (), zone or (), ignore or (), anchor
+    )
     if not shapes.lines and not shapes.zones:
         raise UsageError("There is nowhere to count. Give --line X1,Y1,X2,Y2, a --zone, or a --scene.")
 
     sources, failures = _sequences(inputs) if inputs else ([], 0)
+    sources = [source.corrected(rotate, source_fps) for source in sources]
     read = [
         Path(model),
         *filter(None, [scene, detections, tallies]),
         *(f for each in sources for f in each.files()),
     ]
-    settings = Settings(min_height, max_height, threshold, threads, motion, track=True, fps=fps)
+    settings = Settings(
+        min_height, max_height, 0.5 if threshold is None else threshold, threads, motion, track=True, fps=fps
+    )
     if by_clock:
         from passerby.survey.start_times import StartTimes
         from passerby.survey.survey import Survey, SurveyFiles
@@ -166,8 +188,8 @@ def count(
         if save_scene:
             write_scene(save_scene, survey.scene)
         record = clocked.run_survey(survey, (model, passerby.load(model, classes or ())), where, own)
-        _print(record["totals"], as_json)
-        raise typer.Exit(1 if failures or record["failures"] else 0)
+        print_totals(record["totals"], as_json)
+        raise typer.Exit(1 if failures or record["failures"] or lacks_counts(record["totals"]) else 0)
 
     files = ReportFiles(out, events, intervals, save_scene)
     drawings = plan_outputs(sources, None, draw)
@@ -175,17 +197,20 @@ def count(
 
     report = Report(shapes, files, interval, fps)
     if detections:
-        jobs = _recounts(report, detections, sources, drawings, fps)
+        saved = read_sequences(detections, source_fps)
+        saved = {name: selected(results, settings, threshold) for name, results in saved.items()}
+        jobs = recounts(report, detections, saved, sources, drawings, settings)
+        check_format(out, len(sources) or len(saved))
     else:
         detect = partial(_detect, report, passerby.load(model, classes or ()), drawings, settings)
         jobs = [(source.name, partial(detect, source)) for source in sources]
-    check_format(out, len(jobs))
+        check_format(out, len(jobs))
     try:
         failures += _run(report, jobs)
     finally:  # Ctrl-C is how a live count ends
         if report.has_frames:
-            _print(report.counter.totals(), as_json)
-    if failures:
+            print_totals(report.counter.totals(), as_json)
+    if failures or lacks_counts(report.counter.totals()):
         raise typer.Exit(1)
 
 
@@ -218,37 +243,16 @@ def _detect(
     settings: "Settings",
     source: "Source",
 ) -> int:
-    summary = run_with_progress(detector, [source], drawings, settings, report.add, counter=report.counter)
+    def add(result: "Result") -> None:
+        report.keeps_logs = source.is_endless
+        report.add(result)
+
+    summary = run_with_progress(detector, [source], drawings, settings, add, counter=report.counter)
     say(f"{source.name}: {summary_line(summary)}")
     return summary.failures
 
 
-def _recounts(
-    report: "Report",
-    path: Path,
-    sources: Sequence["Source"],
-    drawings: Mapping["Source", Path],
-    fps: float | None,
-) -> list[_Job]:
-    from passerby.media.video import UNTIMED_RATE
-    from passerby.video.recounting import read_tracks, recount, recount_video, replay, tracks_of
-
-    saved = read_tracks(path)
-
-    def beside_video(source: "Source") -> None:
-        frames = replay(source, tracks_of(source, saved, len(sources) == 1))
-        recount_video(report, frames, fps, drawings.get(source))
-
-    if sources:
-        return [(source.name, partial(beside_video, source)) for source in sources]
-    if any(results[0].size is None for results in saved.values()):
-        say(f"{path}: has no frame size to check the lines and zones against. Name the video to check them.")
-    if any(results[0].time is None for results in saved.values()):
-        say(f"{path}: has no timestamps, so it is taken at {UNTIMED_RATE:g} frames a second.")
-    return [(name, partial(recount, report, results, fps)) for name, results in saved.items()]
-
-
-def _run(report: "Report", jobs: Sequence[_Job]) -> int:
+def _run(report: "Report", jobs: Sequence[Job]) -> int:
     """Count each sequence, whatever becomes of the others, and return the number of failures."""
     from passerby.errors import OutputError
 
@@ -262,30 +266,3 @@ def _run(report: "Report", jobs: Sequence[_Job]) -> int:
                 say(str(error))
                 failures += 1
     return failures
-
-
-def _print(totals: "Totals", as_json: bool) -> None:
-    print(json.dumps(totals) if as_json else _tables(totals), flush=True)
-
-
-def _tables(totals: "Totals") -> str:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    console = Console(markup=False, emoji=False, highlight=False)
-    with console.capture() as captured:
-        for kind, rows in (("line", totals["lines"]), ("zone", totals["zones"])):
-            if not rows:
-                continue
-            headings = [key.replace("_", " ").replace("dwell", "dwell (s)") for key in list(rows[0])[1:]]
-            numbers = (Column(heading, justify="right") for heading in headings)
-            table = Table(Column(kind, overflow="fold"), *numbers, box=box.SIMPLE_HEAD, show_edge=False)
-            for row in rows:
-                table.add_row(*map(_cell, row.values()))
-            console.print(table, "")
-    return captured.get().rstrip()
-
-
-def _cell(value: str | float | None) -> str:
-    return "-" if value is None else f"{value:.1f}" if isinstance(value, float) else str(value)

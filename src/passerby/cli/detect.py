@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -17,7 +19,9 @@ from passerby.cli.options import (
     Model,
     ModelClass,
     Motion,
+    Rotate,
     Scheduler,
+    SourceFps,
     Threads,
     Threshold,
     Track,
@@ -28,7 +32,7 @@ from passerby.errors import UsageError
 
 if TYPE_CHECKING:
     from passerby.batch.running import Summary
-    from passerby.labels.results import Result
+    from passerby.labels.results import Result, Writer
     from passerby.media.sources import Source
     from passerby.video.counting import Counter
     from passerby.video.settings import Settings
@@ -71,6 +75,8 @@ def detect(
     motion: Motion = "auto",
     track: Track = False,
     fps: Fps = None,
+    rotate: Rotate = 0,
+    source_fps: SourceFps = None,
     threads: Threads = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -89,6 +95,7 @@ def detect(
     if form and not out_dir:
         raise UsageError("--format is for --out-dir. With --out, the extension names the format.")
     sources, errors = find_sources(inputs)
+    sources = [source.corrected(rotate, source_fps) for source in sources]
     for error in errors:
         say(str(error))
     if not sources:
@@ -108,10 +115,19 @@ def detect(
         )
     drawings = plan_outputs(sources, out, draw, also_read=[Path(model)])
     detector = passerby.load(model, classes or ())
-    with open_results(out) as results:
+    with ExitStack() as stack:
+
+        @cache
+        def writer() -> "Writer":
+            """Opened at the first result, so that a run that fails empties nothing."""
+            return stack.enter_context(open_results(out, keep=any(source.is_endless for source in sources)))
+
+        def save(result: "Result") -> None:
+            writer().write(result)
+
         # Results that scroll past on the terminal would tear the bar, and show progress themselves.
         hidden = out is None and sys.stdout.isatty()
-        summary = run_with_progress(detector, sources, drawings, settings, results.write, hidden)
+        summary = run_with_progress(detector, sources, drawings, settings, save, hidden)
     summary.failures += len(errors)
     say(summary_line(summary))
     if summary.failures:

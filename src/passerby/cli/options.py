@@ -36,8 +36,8 @@ def _rate(value: float | None) -> float | None:
     return value
 
 
-def _confidence(value: float) -> float:
-    if not 0 <= value <= 1:
+def check_confidence(value: float | None) -> float | None:
+    if value is not None and not 0 <= value <= 1:
         raise typer.BadParameter("a confidence is a number from 0 to 1.")
     return value
 
@@ -67,7 +67,7 @@ MinHeight = Annotated[
         metavar="PX",
         callback=_height,
         help="The shortest person to look for. Larger is much faster. "
-        "[default: 50, or 1/20 of the image's height]",
+        "[default: 50, or in a photo 1/20 of its height if that is more]",
     ),
 ]
 MaxHeight = Annotated[
@@ -81,7 +81,9 @@ MaxHeight = Annotated[
 ]
 Threshold = Annotated[
     float,
-    typer.Option("--threshold", metavar="P", callback=_confidence, help="The least confidence, from 0 to 1."),
+    typer.Option(
+        "--threshold", metavar="P", callback=check_confidence, help="The least confidence, from 0 to 1."
+    ),
 ]
 Threads = Annotated[
     int | None,
@@ -115,4 +117,22 @@ Fps = Annotated[
 Scheduler = Annotated[
     str | None,
     typer.Option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster. It needs --out-dir."),
+]
+Rotate = Annotated[
+    int,
+    typer.Option(
+        "--rotate",
+        metavar="90|180|270",
+        show_default=False,
+        help="Turn the frames clockwise, to make them upright.",
+    ),
+]
+SourceFps = Annotated[
+    float | None,
+    typer.Option(
+        "--source-fps",
+        metavar="N",
+        callback=_rate,
+        help="The true frame rate, where a video states a wrong one.",
+    ),
 ]

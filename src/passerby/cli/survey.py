@@ -3,7 +3,6 @@
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -67,14 +66,18 @@ def run_survey(
 ) -> dict[str, Any]:
     """`model` is its name and itself. Returns the record."""
     from passerby.batch.archive import Archive
-    from passerby.survey.backup import OWN_FILES
+    from passerby.survey.backup import OWN_FILES, SIGHTINGS
+    from passerby.survey.views import check_same_camera
+    from passerby.temporary import private_folder
 
+    if where.out_dir:
+        check_same_camera(where.out_dir / OWN_FILES["record"], where.out_dir / SIGHTINGS, survey.sources)
     detector, told = model[1], len(survey.errors)
     for error in survey.errors:
         say(str(error))
     with ExitStack() as stack:
-        folder = where.out_dir or Path(stack.enter_context(TemporaryDirectory(prefix="passerby-")))
-        archive = Archive(folder / "sightings", where.scheduler, where.threads, mirrors=False)
+        folder = where.out_dir or stack.enter_context(private_folder())
+        archive = Archive(folder / SIGHTINGS, where.scheduler, where.threads, mirrors=False)
         entries = list(entries_with_progress(archive, detector, survey.sources, survey.work))
         with progress() as bar:
             task = bar.add_task("Tracking and counting", total=len(entries))
@@ -85,16 +88,20 @@ def run_survey(
         say(str(error))
     _summarise(record)
     if where.out_dir:
-        say(f"The survey is in {where.out_dir}. Only its sightings folder says where people were.")
+        say(
+            f"The survey is in {where.out_dir}. Its sightings folder says where people were and what they "
+            "wore. When the survey is final, `passerby clean` deletes that."
+        )
     return record
 
 
 def _summarise(record: dict[str, Any]) -> None:
     spans, repeated = record["observed"], sum(file["repeated"] for file in record["files"])
-    say(
-        f"Observed {record['seconds_observed']:,.0f} s from {spans[0][0]} to {spans[-1][1]}, with "
-        f"{counted(len(spans) - 1, 'gap')}. {repeated:,.0f} s were in two files, and count once."
-    )
+    if spans:
+        say(
+            f"Observed {record['seconds_observed']:,.0f} s from {spans[0][0]} to {spans[-1][1]}, with "
+            f"{counted(len(spans) - 1, 'gap')}. {repeated:,.0f} s were in two files, and count once."
+        )
     if facts := record.get("comparison"):
         errors = " Net error {net_error:+} %, absolute error {absolute_error} %." if facts["manual"] else ""
         text = "Tallies: {compared} compared, {not_observed} lack footage. Counted {counted} for {manual}."

@@ -90,6 +90,13 @@ class Detector:
         low = min_height or min(default_min_height(shape), ceiling)
         return low, min(ceiling, shape[0], shape[1] / PERSON_ASPECT)
 
+    def video_height_range(
+        self, shape: tuple[int, int], min_height: float | None = None, max_height: float | None = None
+    ) -> tuple[float, float]:
+        """In video the search starts from 50 pixels on frames of any size, since gating pays for it."""
+        low, high = self.height_range(shape, min_height, max_height)
+        return (low if min_height else min(low, SMALLEST_DEFAULT_HEIGHT)), high
+
     def explain(
         self,
         image: ImageLike,

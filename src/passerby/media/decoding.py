@@ -1,4 +1,4 @@
-"""Decoding video with PyAV: pixels, timestamps, and noticing what is missing."""
+"""Decoding video with PyAV: pixels, and noticing what is missing."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,10 +14,10 @@ from passerby.errors import InputError
 from passerby.media.container import DECODER_LIMITS, main_stream, open_container
 from passerby.media.files import MAX_PIXELS
 from passerby.media.orientation import Orientation, from_display_matrix
+from passerby.media.timestamps import frame_interval, timed
 
-_FALLBACK_RATE = 25
-_RESTART_SECONDS = 0.5
-"""A longer step back in time is a new clock, as where two recordings were joined."""
+_MOST_STRETCH = 4
+"""A header that says a pixel is more than so many times as wide as tall, or the reverse, is not believed."""
 _STATE_THEIR_LENGTH = {"mov", "matroska", "flv", "asf"}
 """For other formats FFmpeg estimates the duration from what is there."""
 _AVI_UNKNOWN_LENGTH = 2**30
@@ -25,13 +25,13 @@ _AVI_UNKNOWN_LENGTH = 2**30
 _TRANSPORT_PACKET_BYTES = (188, 192, 204)
 
 
-def decode(path: Path) -> Iterator[tuple[Pixels, float]]:
-    """Each frame's upright pixels and time."""
+def decode(path: Path) -> Iterator[tuple[Pixels, float, float]]:
+    """Each frame's upright pixels, its time, and its pixels' aspect."""
     with open_container(path) as container:
         stream = main_stream(container, path)
-        decoder, timestamps, upright = Decoder(container, stream), Timestamps(stream), Upright()
-        for frame in decoder.frames():
-            yield upright.pixels(frame), timestamps.time_of(frame)
+        decoder, upright = Decoder(container, stream), Upright(stream)
+        for frame, time in timed(decoder.frames(), stream):
+            yield upright.pixels(frame), time, upright.pixel_aspect
         if fault := decoder.fault():
             raise InputError(f"{path}: {fault}.")
 
@@ -39,7 +39,7 @@ def decode(path: Path) -> Iterator[tuple[Pixels, float]]:
 def decode_around(path: Path, start: float, end: float) -> Iterator[Pixels]:
     """From the key frame before `start` seconds until `end`, as nearly as the file's index allows."""
     with open_container(path) as container:
-        stream, upright = main_stream(container, path), Upright()
+        upright = Upright(stream := main_stream(container, path))
         origin = (container.start_time or 0) / av.time_base
         try:
             container.seek(round((origin + max(start, 0)) * av.time_base))
@@ -54,18 +54,18 @@ def decode_around(path: Path, start: float, end: float) -> Iterator[Pixels]:
 def stated_frames(path: Path) -> int | None:
     with open_container(path) as container:
         stream = main_stream(container, path)
-        return stream.frames or round((container.duration or 0) / av.time_base / _interval(stream)) or None
-
-
-def _interval(stream: VideoStream) -> float:
-    """The usual seconds from one frame to the next."""
-    return float(1 / (stream.guessed_rate or stream.average_rate or _FALLBACK_RATE))
+        return (
+            stream.frames or round((container.duration or 0) / av.time_base / frame_interval(stream)) or None
+        )
 
 
 class Upright:
     """Turns one stream's frames into upright RGB pixels, on one thread at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, stream: VideoStream) -> None:
+        stated = float(stream.sample_aspect_ratio or 1)
+        self.pixel_aspect = stated if 1 / _MOST_STRETCH <= stated <= _MOST_STRETCH else 1.0
+        """That of the upright frames, once `pixels` has been called."""
         self._to_rgb = VideoReformatter()  # one for all frames: setting it up costs more than converting
         self._orientation: Orientation | None = None
 
@@ -73,31 +73,9 @@ class Upright:
         if self._orientation is None:
             matrix = frame.side_data.get("DISPLAYMATRIX")
             self._orientation = Orientation() if matrix is None else from_display_matrix(bytes(matrix))
+            self.pixel_aspect **= -1 if self._orientation.transpose else 1
         pixels = self._to_rgb.reformat(frame, format="rgb24", threads=1).to_ndarray()
         return self._orientation.apply(pixels)  # type: ignore[arg-type]
-
-
-class Timestamps:
-    """Turns a stream's timestamps, which may be missing, offset or out of order, into seconds from 0."""
-
-    def __init__(self, stream: VideoStream) -> None:
-        self._unit = float(stream.time_base or 0)
-        self._interval = _interval(stream)
-        # AVI stores only the order of decoding, so FFmpeg's presentation times are shuffled by B-frames.
-        self._by_decoding = stream.container.format.name == "avi"
-        self._origin: float | None = None
-        self._last: float | None = None
-
-    def time_of(self, frame: av.VideoFrame) -> float:
-        stamp = frame.dts if self._by_decoding or frame.pts is None else frame.pts
-        time = 0.0 if self._last is None else self._last + self._interval
-        if stamp is not None:
-            seconds, last = stamp * self._unit, self._last or 0.0
-            if self._origin is None or seconds - self._origin < last - _RESTART_SECONDS:
-                self._origin = seconds - time
-            time = max(seconds - self._origin, last)
-        self._last = time
-        return round(time, 6)
 
 
 class Decoder:
@@ -134,7 +112,7 @@ class Decoder:
             limit = f"the limit of {MAX_PIXELS // 10**6} megapixels"  # FFmpeg does not say which it was
             return f"no frame can be decoded; the file is damaged, not a video, or over {limit}"
         stated = self._stated_end()
-        if self._reached < stated - max(2.5 * _interval(self._stream), 0.25):
+        if self._reached < stated - max(2.5 * frame_interval(self._stream), 0.25):
             return (
                 f"the video is truncated at {self._reached:.1f} of {stated:.1f} s; read {self._count} frames"
             )

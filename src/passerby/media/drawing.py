@@ -61,13 +61,28 @@ def as_png(pixels: Array) -> bytes:
     return png.getvalue()
 
 
+def can_draw(text: str) -> bool:
+    return text.isascii() or _font(text, 12) is not None
+
+
 @lru_cache(maxsize=256)
 def text_tag(text: str, size: int, colour: Colour) -> Image.Image:
     """A tag with the text on it. Cached, since rendering text costs more than all other drawing."""
-    font = ImageFont.load_default(size)
+    font = _font(text, size) or ImageFont.load_default(size)
     width, height = round(font.getlength(text) + size / 2), round(size * 1.25)
     label = Image.new("RGBA", (width, height))
     canvas = ImageDraw.Draw(label)
     canvas.rounded_rectangle((0, 0, width - 1, height - 1), radius=size // 5, fill=colour)
     canvas.text((width / 2, height / 2), text, INK, font, anchor="mm", stroke_width=size / 50)
     return label
+
+
+@lru_cache(maxsize=256)
+def _font(text: str, size: int) -> ImageFont.FreeTypeFont | None:
+    """For text that Pillow's own font cannot draw."""
+    if text.isascii():
+        return None
+    from passerby.media.fonts import font_for  # Matplotlib is slow to import
+
+    found = font_for(frozenset(text))
+    return ImageFont.truetype(found.fname, size) if found else None

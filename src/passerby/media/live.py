@@ -39,6 +39,7 @@ class Live(Source):
     """With its password. `name` is the one to show."""
     timeout: float = TIMEOUT
     _readers: WeakSet[FrameBuffer[Any]] = field(default_factory=WeakSet, init=False, repr=False)
+    _facts: dict[str, bool] = field(default_factory=dict, init=False, repr=False)
 
     is_live = True
 
@@ -53,6 +54,10 @@ class Live(Source):
     def name(self) -> str:
         return without_secrets(self.address)
 
+    @property
+    def is_endless(self) -> bool:
+        return not self._facts.get("is_recording")
+
     def files(self) -> Sequence[Path]:
         return []
 
@@ -64,7 +69,7 @@ class Live(Source):
         for buffer in list(self._readers):
             buffer.close()
 
-    def frames(self) -> Generator[LoadFrame, None, None]:
+    def _stored_frames(self) -> Generator[LoadFrame, None, None]:
         """Frames until the generator is closed. InputError if the source gives none at the first try."""
         from passerby.media.receiving import Received, Receiver  # PyAV is slow to import
 
@@ -76,9 +81,10 @@ class Live(Source):
         drops = _Drops(self.name)
         thread.start()
         try:
-            for index, (pixels, time) in buffer:
+            for index, (pixels, time, upright) in buffer:
                 drops.count(index)
-                yield partial(Frame, pixels(), index, time)
+                self._facts["is_recording"] = receiver.is_recording
+                yield partial(Frame, pixels(), index, time, pixel_aspect=upright.pixel_aspect)
         finally:
             buffer.close()
             drops.report()

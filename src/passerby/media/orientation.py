@@ -38,6 +38,10 @@ _EXIF: dict[object, Orientation] = {
 }
 
 
+def from_degrees(clockwise: int) -> Orientation:
+    return from_exif({90: 6, 180: 3, 270: 8}.get(clockwise))
+
+
 def from_exif(code: object) -> Orientation:
     return _EXIF.get(code, Orientation())
 

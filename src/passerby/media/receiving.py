@@ -15,11 +15,12 @@ from passerby.errors import InputError
 from passerby.media.addresses import scheme_of
 from passerby.media.connection import cause, connect, download_mp4, is_recording
 from passerby.media.container import main_stream
-from passerby.media.decoding import Decoder, Timestamps, Upright
+from passerby.media.decoding import Decoder, Upright
 from passerby.media.frame_buffer import FrameBuffer
+from passerby.media.timestamps import timed
 
-Received: TypeAlias = tuple[Callable[[], Pixels], float]
-"""A frame's pixels, converted only if they are wanted, and its time."""
+Received: TypeAlias = tuple[Callable[[], Pixels], float, Upright]
+"""A frame's pixels, converted only if they are wanted, its time, and what converts them."""
 
 _FIRST_DELAY, _LONGEST_DELAY = 0.5, 30.0
 _STEADY_SECONDS = 10
@@ -59,7 +60,7 @@ class Receiver:
     def __init__(self, address: str, name: str, timeout: float, buffer: FrameBuffer[Received]) -> None:
         self._address, self._name, self._timeout, self._buffer = address, name, timeout, buffer
         self._timeline = Timeline()
-        self._worked = self._lost = self._is_recording = self._is_mp4 = False
+        self._worked = self._lost = self.is_recording = self._is_mp4 = False
         self._last_picture = 0.0
 
     def run(self) -> None:
@@ -73,11 +74,11 @@ class Receiver:
 
     def _receive(self) -> None:
         fault = self._attempt()
-        if self._is_recording and self._is_mp4 and not self._worked:
+        if self.is_recording and self._is_mp4 and not self._worked:
             fault = self._attempt(download=True)
-        if fault and (self._is_recording or not self._worked):
+        if fault and (self.is_recording or not self._worked):
             raise InputError(f"{self._name}: {fault}.")  # outside any `except`: no password in the chain
-        if not self._is_recording:
+        if not self.is_recording:
             self._keep_reconnecting(fault)
 
     def _keep_reconnecting(self, fault: str | None) -> None:
@@ -106,7 +107,7 @@ class Receiver:
             ) as container:
                 stream = main_stream(container, self._name)
                 if not self._worked:
-                    self._is_recording = is_recording(container, stream)
+                    self.is_recording = is_recording(container, stream)
                     self._is_mp4 = container.format.name.startswith("mov")
                 return self._read(container, stream)
         except InputError as error:
@@ -115,17 +116,12 @@ class Receiver:
             return cause(error, self._address)
 
     def _read(self, container: InputContainer, stream: VideoStream) -> str | None:
-        decoder, timestamps, upright = (
-            Decoder(container, stream, self._should_stop),
-            Timestamps(stream),
-            Upright(),
-        )
+        decoder, upright = Decoder(container, stream, self._should_stop), Upright(stream)
         is_timed = container.format.name not in _UNTIMED_FORMATS
         is_webcam = scheme_of(self._address) is None
         start = self._last_picture = monotonic()
-        for frame in decoder.frames():
-            time = timestamps.time_of(frame)
-            if not self._is_recording:
+        for frame, time in timed(decoder.frames(), stream, may_wait=self.is_recording):
+            if not self.is_recording:
                 if container.format.name == "hls":  # seconds of it arrive at once, and would be dropped
                     self._buffer.pause(min(start + time - monotonic(), _JUMP_SECONDS))
                 time = self._timeline.advance(time if is_timed else None, monotonic())
@@ -134,10 +130,10 @@ class Receiver:
             self._worked, self._lost = True, False
             # A webcam's frame lies in the driver's own buffer, which must not outlive the connection.
             pixels = upright.pixels(frame).copy().view if is_webcam else partial(upright.pixels, frame)
-            self._buffer.put((pixels, time), replace=not self._is_recording)
+            self._buffer.put((pixels, time, upright), replace=not self.is_recording)
             self._last_picture = monotonic()
-        return decoder.fault() if self._is_recording else "it sends no pictures. Check the camera"
+        return decoder.fault() if self.is_recording else "it sends no pictures. Check the camera"
 
     def _should_stop(self) -> bool:
         starved = monotonic() - self._last_picture > _KEY_FRAME_PATIENCE * self._timeout
-        return self._buffer.closed or (starved and not self._is_recording)
+        return self._buffer.closed or (starved and not self.is_recording)

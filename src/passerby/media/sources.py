@@ -1,14 +1,16 @@
 """The kinds of input: a photo, a video, and a folder of numbered frames."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import ClassVar, Self, TypeAlias
 
-from passerby.errors import InputError
+from passerby.errors import InputError, UsageError
 from passerby.media.images import read_image
+from passerby.media.orientation import from_degrees
 from passerby.media.video import Frame, count_frames, read_video
 
 LoadFrame: TypeAlias = Callable[[], Frame]
@@ -20,6 +22,10 @@ class Source(ABC):
     path: Path
     short_path: Path
     """The path below the folder or pattern that led here. Drawings are named after it."""
+    rotate: int = field(default=0, kw_only=True)
+    """Degrees clockwise that make its frames upright."""
+    source_fps: float | None = field(default=None, kw_only=True)
+    """Its true frames a second, where its timestamps are wrong."""
 
     is_sequence: ClassVar[bool] = True
     is_live: ClassVar[bool] = False
@@ -29,6 +35,11 @@ class Source(ABC):
     def name(self) -> str:
         return str(self.path)
 
+    @property
+    def is_endless(self) -> bool:
+        """Whether reading it again gives new footage. It is known from the first frame on."""
+        return False
+
     def files(self) -> Sequence[Path]:
         """Every file that belongs to this input."""
         return [self.path]
@@ -37,9 +48,20 @@ class Source(ABC):
         """The same input, for a process with another working folder."""
         return replace(self, path=self.path.absolute())
 
-    @abstractmethod
+    def corrected(self, rotate: int = 0, source_fps: float | None = None) -> Self:
+        """The same input, from a camera that is turned or that states a wrong frame rate."""
+        if rotate not in (0, 90, 180, 270):
+            raise UsageError(f"The rotation is 90, 180 or 270 degrees clockwise, not {rotate!r}.")
+        if source_fps is not None and not 0 < source_fps < math.inf:
+            raise UsageError(f"The source's frame rate is a number above 0, not {source_fps}.")
+        if source_fps and self.is_live:
+            raise UsageError(f"{self.name}: a live source is timed by the clock, so it takes no frame rate.")
+        return replace(self, rotate=rotate, source_fps=source_fps) if rotate or source_fps else self
+
     def frames(self) -> Iterator[LoadFrame]:
         """The frames in order, with as much of the reading as possible left for later."""
+        for load in self._stored_frames():
+            yield partial(self._correct, load) if self.rotate or self.source_fps else load
 
     def read(self) -> Generator[Frame, None, None]:
         """The frames themselves."""
@@ -50,11 +72,21 @@ class Source(ABC):
     def length(self) -> int | None:
         """About how many frames there are, if that can be told cheaply."""
 
+    @abstractmethod
+    def _stored_frames(self) -> Iterator[LoadFrame]:
+        """`frames`, before any correction."""
+
+    def _correct(self, load: LoadFrame) -> Frame:
+        frame, turn = load(), from_degrees(self.rotate)
+        time = round(frame.index / self.source_fps, 6) if self.source_fps and self.is_sequence else frame.time
+        aspect = 1 / frame.pixel_aspect if turn.transpose else frame.pixel_aspect
+        return Frame(turn.apply(frame.pixels), frame.index, time, pixel_aspect=aspect)
+
 
 class Photo(Source):
     is_sequence = False
 
-    def frames(self) -> Iterator[LoadFrame]:
+    def _stored_frames(self) -> Iterator[LoadFrame]:
         yield partial(_load, self.path, 0, None)
 
     def length(self) -> int:
@@ -62,9 +94,8 @@ class Photo(Source):
 
 
 class Video(Source):
-    def frames(self) -> Iterator[LoadFrame]:
-        for frame in read_video(self.path):
-            yield partial(Frame, frame.pixels, frame.index, frame.time)
+    def _stored_frames(self) -> Iterator[LoadFrame]:
+        return map(loaded, read_video(self.path))
 
     def length(self) -> int | None:
         try:
@@ -87,7 +118,7 @@ class FrameFolder(Source):
     def absolute(self) -> Self:
         return replace(super().absolute(), images=[image.absolute() for image in self.images])
 
-    def frames(self) -> Iterator[LoadFrame]:
+    def _stored_frames(self) -> Iterator[LoadFrame]:
         for index, image in zip(self._indices(), self.images, strict=True):
             yield partial(_load, image, index, round(index / self.rate, 6) if self.rate else None)
 
@@ -118,12 +149,19 @@ class Relay(Source):
     def name(self) -> str:
         return self.own_name
 
-    def frames(self) -> Iterator[LoadFrame]:
-        for frame in self.given:
-            yield partial(Frame, frame.pixels, frame.index, frame.time)
+    def _stored_frames(self) -> Iterator[LoadFrame]:
+        return map(loaded, self.given)
 
     def length(self) -> None:
         return None
+
+
+class RelayedPhoto(Relay):
+    is_sequence = False
+
+
+def loaded(frame: Frame) -> LoadFrame:
+    return lambda: frame
 
 
 def _load(path: Path, index: int, time: float | None) -> Frame:

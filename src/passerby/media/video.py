@@ -2,16 +2,21 @@
 
 import os
 from collections.abc import Generator, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+from PIL import Image
+
 from passerby.arrays import Pixels
+from passerby.boxes import Detections
 from passerby.media.drawing import as_png
 
 UNTIMED_RATE = 25
 """Frames a second, for a sequence that does not say. Tracking and counting must agree on it."""
 
+_NEARLY_SQUARE = 1.1
 _SUFFIXES = (
     ".mp4 .m4v .mov .qt .3gp .3g2 .mkv .webm .avi .divx .wmv .asf .flv .f4v .ogv .mxf .dv .nut .y4m .ivf "
     ".mpg .mpeg .m2v .vob .ts .mts .m2ts .h264 .264 .h265 .265 .hevc .mjpg .mjpeg .dav"
@@ -27,6 +32,8 @@ class Frame:
     """Counted from 0."""
     time: float | None
     """Seconds since the first frame, never decreasing. Every frame of a video has one; a photo has none."""
+    pixel_aspect: float = field(default=1.0, kw_only=True)
+    """A pixel's width over its height. Recorders often store half of the columns."""
 
     @property
     def seconds(self) -> float:
@@ -37,12 +44,35 @@ class Frame:
         """The width and height."""
         return self.pixels.shape[1], self.pixels.shape[0]
 
+    @property
+    def stretch(self) -> float:
+        """How many times wider `squared` makes it."""
+        if 1 / _NEARLY_SQUARE < self.pixel_aspect < _NEARLY_SQUARE:
+            return 1.0
+        return max(round(self.size[0] * self.pixel_aspect), 1) / self.size[0]
+
+    def squared(self) -> "Frame":
+        """With about square pixels, and so with people of their true shape. The height stays."""
+        if self.stretch == 1:
+            return self
+        size = round(self.size[0] * self.stretch), self.size[1]
+        pixels = np.asarray(Image.fromarray(self.pixels).resize(size, Image.Resampling.BILINEAR))
+        return Frame(pixels, self.index, self.time)
+
+    def unsquared(self, people: Detections) -> Detections:
+        """From the pixels of `squared` to this frame's own."""
+        if self.stretch == 1:
+            return people
+        return Detections(
+            people.xyxy / [self.stretch, 1, self.stretch, 1], people.confidence, people.tracker_id
+        )
+
     def __repr__(self) -> str:
         return f"<Frame {self.index}: {self.size[0]}x{self.size[1]}>"
 
     def _repr_png_(self) -> bytes:
         """What a notebook shows."""
-        return as_png(self.pixels)
+        return as_png(self.squared().pixels)
 
 
 def seconds_of(index: int, time: float | None) -> float:
@@ -71,8 +101,8 @@ def read_video(path: str | os.PathLike[str]) -> Generator[Frame, None, None]:
     """
     from passerby.media.decoding import decode  # PyAV is slow to import, and photos do without it
 
-    for index, (pixels, time) in enumerate(decode(Path(path))):
-        yield Frame(pixels, index, time)
+    for index, (pixels, time, aspect) in enumerate(decode(Path(path))):
+        yield Frame(pixels, index, time, pixel_aspect=aspect)
 
 
 def count_frames(path: Path) -> int | None:

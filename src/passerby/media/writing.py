@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 from PIL import Image
 
 from passerby.arrays import Pixels
+from passerby.atomic_write import atomic_write
 from passerby.media.files import reporting_failure
 
 if TYPE_CHECKING:
@@ -21,9 +22,10 @@ _PHOTO_QUALITY = 92
 def write_image(path: Path, pixels: Pixels) -> None:
     """Save in the format that the extension names."""
     options = {"quality": _PHOTO_QUALITY} if path.suffix.lower() in (".jpg", ".jpeg", ".webp") else {}
-    with reporting_failure(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(pixels).save(path, None, **options)
+    with reporting_failure(path), atomic_write(path) as temporary:
+        Image.fromarray(pixels).save(
+            temporary, Image.registered_extensions().get(path.suffix.lower()), **options
+        )
 
 
 class VideoWriter:
@@ -34,16 +36,20 @@ class VideoWriter:
         self._encoder: Encoder | None = None
         # One frame is held back, because it takes the next to tell how long it lasts.
         self._held: tuple[Pixels, float] | None = None
-        self._interval = _UNTIMED_INTERVAL
+        self._interval, self._pixel_aspect = _UNTIMED_INTERVAL, 1.0
 
-    def write(self, pixels: Pixels, time: float | None = None) -> None:
+    def write(self, pixels: Pixels, time: float | None = None, pixel_aspect: float = 1) -> None:
         """Add a frame. Without a time in seconds, frames follow at 25 a second."""
         if self._held:
             last = self._held[1]
             time = last + _UNTIMED_INTERVAL if time is None else time
             self._interval = time - last if time > last else self._interval
             self._encode_held()
-        self._held = pixels, time or 0.0
+        self._held, self._pixel_aspect = (pixels, time or 0.0), pixel_aspect
+
+    def amend(self, pixels: Pixels) -> None:
+        """Show these pixels in place of the last frame's."""
+        self._held = self._held and (pixels, self._held[1])
 
     def close(self) -> None:
         try:
@@ -65,5 +71,7 @@ class VideoWriter:
         if self._held:
             (pixels, time), self._held = self._held, None
             if self._encoder is None:
-                self._encoder = Encoder(self._path, pixels.shape[:2], self._interval, self._threads)
+                self._encoder = Encoder(
+                    self._path, pixels.shape[:2], self._pixel_aspect, self._interval, self._threads
+                )
             self._encoder.encode(pixels, time, self._interval)

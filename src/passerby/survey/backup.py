@@ -17,6 +17,7 @@ OWN_FILES = {
     "record": "survey.json",
     "comparison": "comparison.csv",
 }
+SIGHTINGS = "sightings"
 
 _log = logging.getLogger("passerby")
 

@@ -5,16 +5,16 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-from matplotlib import font_manager, ticker
+from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from passerby.media.fonts import FAMILY, font_for
 from passerby.survey.comparison import WHOLE, Compared
 from passerby.survey.rows import DAY, Rows, edges
 
 MAX_PANELS, MAX_TICKS = 12, 14
 _STEPS = (1, 2, 5, 10, 30, 60, 120, 300, 900, 1800, 3600, 7200, 21_600, 43_200)
-_FAMILY = "DejaVu Sans"
 _COLOURS = {"in": "#0b6b7a", "out": "#e8690b"}
 
 
@@ -43,20 +43,10 @@ def draw_chart(path: Path, rows: Rows, compared: Sequence[Compared], title: str)
 
 
 def _title(axes: Axes, number: int, kind: str, name: str) -> None:
-    family = _family_for(name)
-    label = name if family else f"number {number} in the counts (no installed font can draw its name)"
+    font = font_for(frozenset(name))
+    label = name if font else f"number {number} in the counts (no installed font can draw its name)"
     label += " (visits)" if kind == "zone" else ""
-    axes.set_title(label, loc="left", parse_math=False, family=family or _FAMILY)
-
-
-def _family_for(text: str) -> str | None:
-    """An installed font with all of these characters. Matplotlib's own lacks Chinese and other scripts."""
-    fonts = font_manager.fontManager.ttflist
-    for font in sorted(fonts, key=lambda font: (font.name != _FAMILY, font.name)):
-        is_plain = (font.weight, font.style) == (400, "normal") and "Last Resort" not in font.name
-        if is_plain and all(map(font_manager.get_font(font.fname).get_char_index, map(ord, text))):
-            return font.name
-    return None
+    axes.set_title(label, loc="left", parse_math=False, family=font.name if font else FAMILY)
 
 
 def _ticks(rows: Rows) -> tuple[list[float], list[str]]:
@@ -75,7 +65,7 @@ def _ticks(rows: Rows) -> tuple[list[float], list[str]]:
 
 
 def _counts(axes: Axes, rows: Rows, kind: str, name: str) -> None:
-    share = np.array([interval.observed for interval in rows.intervals]) / np.diff(rows.edges)
+    share = np.array([interval.observed[kind] for interval in rows.intervals]) / np.diff(rows.edges)
     own = [interval.of((kind, name)) for interval in rows.intervals]
     counts = np.array([(row.came, -row.went) if row else (0, 0) for row in own])
     for values, (label, colour) in zip(counts.T, _COLOURS.items(), strict=True):

@@ -2,7 +2,7 @@
 
 import csv
 import unicodedata
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
@@ -100,7 +100,7 @@ class Comparison:
 
     def add(self, moment: float, event: Event) -> None:
         if event.kind == "line":
-            self._crossings[event.name, event.action].append(round(moment, 3))
+            insort(self._crossings[event.name, event.action], round(moment, 3))
 
     def finish(self, spans: Sequence[tuple[float, float]]) -> None:
         self.compared = list(self._compare(spans))

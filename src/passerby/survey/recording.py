@@ -1,20 +1,18 @@
 """One camera's files, put end to end on the clock."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from passerby.batch.archive import Entry
 from passerby.errors import InputError, UsageError
 from passerby.media.sources import Source
-from passerby.survey.sightings import FileFacts, Sighting, read_sightings
+from passerby.survey.sightings import FileFacts, read_sightings
+from passerby.survey.views import is_same_view
 from passerby.video.intervals import GAP
-
-SAME_VIEW = 0.5
-"""The correlation of two glimpses from which they are of one camera."""
+from passerby.video.observing import Observation
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class PlacedFile:
 
 class Moment(NamedTuple):
     piece: PlacedFile
-    sighting: Sighting
+    observation: Observation
     time: float
     """Seconds since the recording began."""
     gap_from: float | None
@@ -66,7 +64,11 @@ def assemble(
             errors.append(InputError("{}: is {}, but the lines and zones are for {}.".format(name, *sizes)))
             continue
         repeated = min(max(furthest.end - start, 0), facts.seconds) if furthest else 0
-        if furthest and repeated > facts.seconds / 2 and _differ(furthest.facts, facts):
+        if (
+            furthest
+            and repeated > facts.seconds / 2
+            and not is_same_view(furthest.facts.glimpse, facts.glimpse)
+        ):
             raise UsageError(
                 f"{furthest.name} and {name} show two views at one time. Count one camera at a time."
             )
@@ -77,17 +79,12 @@ def assemble(
 
 def moments(pieces: Sequence[PlacedFile]) -> Iterator[Moment]:
     """Every frame once, in order."""
-    origin, last, covered = pieces[0].start, -np.inf, 0.0
+    origin, last, covered = pieces[0].start, -math.inf, 0.0
     for piece in (piece for piece in pieces if piece.repeated < piece.facts.seconds):
         offset, end = round(piece.start - origin, 4), round(piece.end - origin, 4)
-        for sighting in read_sightings(piece.path):
-            time = round(offset + sighting.time, 6)
-            if sighting.time > piece.repeated - piece.facts.step / 2 and time >= last:
-                yield Moment(piece, sighting, time, covered if time - covered > GAP - 1e-3 else None)
+        for observation in read_sightings(piece.path, piece.name, (piece.facts.size[0], piece.facts.size[1])):
+            time = round(offset + observation.result.seconds, 6)
+            if observation.result.seconds > piece.repeated - piece.facts.step / 2 and time >= last:
+                yield Moment(piece, observation, time, covered if time - covered > GAP - 1e-3 else None)
                 last, covered = time, min(time + piece.facts.step, end)
         covered = end if end - covered < GAP else covered
-
-
-def _differ(first: FileFacts, second: FileFacts) -> bool:
-    a, b = (np.array(facts.glimpse) - np.mean(facts.glimpse) for facts in (first, second))
-    return bool(a @ b < SAME_VIEW * np.linalg.norm(a) * np.linalg.norm(b))

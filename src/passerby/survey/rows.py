@@ -54,7 +54,7 @@ class Rows:
     @property
     def intervals(self) -> list[Interval]:
         """All of them, once the table has been filled."""
-        return [*self._ended, self.table.finish()]
+        return [*self._ended, *self.table.finish()]
 
     def write(self, file: TextIO) -> None:
         table = csv.writer(file)
@@ -63,5 +63,11 @@ class Rows:
             span = spelt(interval.start, self.zone), spelt(interval.end, self.zone)
             for kind, name in self.shapes:
                 table.writerow(
-                    [*span, kind, name_cell(name), interval.observed_cell, *interval.cells((kind, name))]
+                    [
+                        *span,
+                        kind,
+                        name_cell(name),
+                        interval.observed_cell(kind),
+                        *interval.cells((kind, name)),
+                    ]
                 )

@@ -5,38 +5,30 @@ import json
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, cast
 
 import numpy as np
-from PIL import Image
 
-from passerby.arrays import Array, Pixels
 from passerby.batch.jobs import Check, Findings
 from passerby.boxes import Detections, as_boxes
 from passerby.detection.detector import Detector
-from passerby.detection.pyramid import Pyramid
 from passerby.errors import InputError
+from passerby.labels.results import Result
 from passerby.media.sources import Relay, Source
 from passerby.media.video import UNTIMED_RATE, Frame
+from passerby.survey.views import glimpse
 from passerby.video import appearance
+from passerby.video.observing import Observation
+from passerby.video.probing import Probe
 from passerby.video.settings import Settings
-from passerby.video.streaming import DetectedFrame, stream_sources
-from passerby.video.tracking import WEAK
+from passerby.video.streaming import stream_sources
 
-GLIMPSE = 24, 18
-"""Of the first frame, in grey: enough to tell two cameras apart, and too little to show a person."""
 _RECENT_STEPS = 50
-
-
-class Sighting(NamedTuple):
-    frame: int
-    time: float
-    people: Detections
-    colours: Array
-    """Their `appearance.histograms`."""
+_USUAL = 1, (0, 0), None, False, ()
+"""The end of a line, which is left out if it is this."""
 
 
 class FileFacts(NamedTuple):
@@ -59,14 +51,12 @@ class Watching:
 
     def write(self, detector: Detector, source: Source, name: str, file: BinaryIO, check: Check) -> Findings:
         own, found, reader = self.settings, Findings(), _Reader(source)
-        frames = stream_sources(
-            [Relay.of(source.name, reader.frames())], detector, replace(own, threshold=WEAK)
-        )
+        frames = stream_sources([Relay.of(source.name, reader.frames())], detector, own, tracks_later=True)
         with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed, closing(frames):
             try:
                 for frame in frames:
                     check()
-                    packed.write(_line(frame))
+                    packed.write(_line(cast(Observation, frame.observation)))
                     found.frames, found.people = found.frames + 1, found.people + len(frame.people)
             except InputError as error:
                 found.failure = str(error)
@@ -74,19 +64,36 @@ class Watching:
         return found
 
 
-def read_sightings(path: Path) -> Iterator[Sighting]:
+def read_sightings(path: Path, source: str, size: tuple[int, int]) -> Iterator[Observation]:
     with gzip.open(path) as lines:
-        for frame, time, boxes, confidence, colours in map(json.loads, lines):
+        for frame, time, boxes, confidence, colours, *more in map(json.loads, lines):
+            aspect, shift, fault, is_repeat, probes = more or _USUAL
             counts = np.frombuffer(bytes.fromhex(colours), np.uint8).reshape(-1, appearance.SIZE)
-            people = Detections(as_boxes(boxes), np.array(confidence, np.float64))
-            yield Sighting(frame, time, people, counts)
+            result = Result(
+                source,
+                frame,
+                time,
+                Detections(as_boxes(boxes), confidence),
+                None,
+                size,
+                aspect,
+                (shift[0], shift[1]),
+                fault,
+            )
+            yield Observation(result, counts, is_repeat, [Probe(*probe) for probe in probes])
 
 
-def _line(frame: DetectedFrame) -> bytes:
-    people = frame.people
-    colours = appearance.histograms(Pyramid(frame.pixels), people.xyxy).tobytes().hex() if len(people) else ""
-    row = frame.index, frame.seconds, people.xyxy.tolist(), people.confidence.tolist(), colours
-    return json.dumps(row).encode() + b"\n"
+def _line(observation: Observation) -> bytes:
+    result, colours, is_repeat, probes = observation
+    boxes = (
+        result.people.xyxy.tolist(),
+        result.people.confidence.tolist(),
+        np.asarray(colours).tobytes().hex(),
+    )
+    more = result.pixel_aspect, result.shift, result.fault, is_repeat, tuple(probes)
+    return (
+        json.dumps([result.frame, result.seconds, *boxes, *(more if more != _USUAL else ())]).encode() + b"\n"
+    )
 
 
 class _Reader:
@@ -99,7 +106,7 @@ class _Reader:
     def frames(self) -> Iterator[Frame]:
         for frame in self._source.read():
             if not self._times:
-                self._shape, self._glimpse = frame.pixels.shape, _glimpse(frame.pixels)
+                self._shape, self._glimpse = frame.pixels.shape, glimpse(frame.pixels)
             if frame.pixels.shape != self._shape:
                 raise InputError(f"{self._source.name}: the frames change size at {frame.seconds:.1f} s.")
             self._times.append(frame.seconds)
@@ -110,7 +117,3 @@ class _Reader:
         step = median(steps[steps > 0].tolist()) if steps.any() else 1 / UNTIMED_RATE
         seconds, size = round(self._times[-1] + step, 4), [self._shape[1], self._shape[0]]
         return FileFacts(size, seconds, round(max(step, 1 / fps if fps else 0), 6), self._glimpse)
-
-
-def _glimpse(pixels: Pixels) -> list[int]:
-    return list(Image.fromarray(pixels).convert("L").resize(GLIMPSE, Image.Resampling.BOX).tobytes())

@@ -25,6 +25,7 @@ from passerby.survey.recording import PlacedFile, assemble, one_after_another
 from passerby.survey.rows import Rows, check_interval, check_span
 from passerby.survey.sightings import Watching
 from passerby.survey.start_times import StartTimes, spelt
+from passerby.survey.views import recorded
 from passerby.video.count_logs import EventLog
 from passerby.video.counting import Counter
 from passerby.video.scene import Scene
@@ -88,8 +89,9 @@ class Survey:
         rows = Rows(self.scene, pieces[0].start, max(piece.end for piece in pieces), self._interval, zone)
         counter, comparison = Counter(self.scene), self._comparison(rows.edges[0], rows.edges[-1] - 1)
         with self._listeners(files, pieces[0].start, comparison, on_piece) as listeners:
-            spans = count_recording(pieces, counter, rows, self._settings.threshold, listeners)
-        comparison.finish(spans)
+            observed = count_recording(pieces, counter, rows, self._settings, listeners)
+        spans = observed["zone"]
+        comparison.finish(observed["line"])
         failures = [*filter(None, (entry.found.failure for entry in entries)), *map(str, self.errors)]
         record = self._record(model, pieces, spans) | {"failures": failures, "totals": counter.totals()}
         record |= {"comparison": comparison.summary()} if self._tallies else {}
@@ -144,9 +146,9 @@ class Survey:
         with ExitStack() as stack:
             logs = [EventLog(stack.enter_context(_text_file(path)), clock) for path in files.events]
 
-            def on_events(source: str, events: Sequence[Event]) -> None:
+            def on_events(source: str, events: Sequence[Event], settled: float) -> None:
                 for log in logs:
-                    log.write(source, events)
+                    log.write(source, events, settled)
                 for event in events:
                     comparison.add(origin + event.time, event)
 
@@ -166,18 +168,22 @@ class Survey:
         settings = {
             key: value for key, value in asdict(self._settings).items() if key not in ("threads", "track")
         }
+        corrections = ("rotate", self.sources[0].rotate), ("source_fps", self.sources[0].source_fps)
         return {
             "format": FORMAT,
             "version": version("passerby"),
             "model": {"name": model[0], "sha256": model_digest(model[1]), "adapted": site and str(site)},
-            "settings": settings | {"interval": self._interval},
+            "settings": settings
+            | {"interval": self._interval}
+            | {key: own for key, own in corrections if own},
             "clock": {
                 "timezone": str(clock.zone),
                 "camera_timezone": str(clock.camera_zone),
                 "start": clock.start and at(clock.start),
                 "name_pattern": clock.pattern,
             },
-            "scene": self.scene.model_dump(),
+            "scene": self.scene.model_dump(exclude={"anchor"} if self.scene.anchor == "feet" else None),
+            "views": recorded([piece.facts.glimpse for piece in pieces]),
             "seconds_observed": round(sum(end - start for start, end in spans), 3),
             "observed": [[at(start), at(end)] for start, end in spans],
             "files": [

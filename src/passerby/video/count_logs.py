@@ -3,17 +3,15 @@
 import csv
 import math
 import re
-from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from statistics import median_low
-from typing import TextIO
+from typing import ClassVar, TextIO
 
 from passerby.labels.results import Result
 from passerby.labels.results.table import NOT_TEXT, source_cell
-from passerby.video.intervals import GAP, SLACK, Interval, IntervalTable, rounded, shapes_of
+from passerby.video.intervals import SLACK, Gaps, Interval, IntervalTable, rounded, shapes_of
 from passerby.video.scene import Scene
 from passerby.video.shape_counters import Event
 
@@ -22,9 +20,6 @@ _TRUTH_OR_DATE = re.compile(
     r"|\d[\d:]* ?[ap]m|[$(.][\d.,]+\)?)$",
     re.IGNORECASE,
 )
-_RECENT_STEPS = 50
-_SLOWEST_STEP = 10.0
-"""Seconds. Before any step is known, a longer one is taken for a gap and not for a time lapse."""
 
 
 def name_cell(name: str) -> str:
@@ -33,9 +28,13 @@ def name_cell(name: str) -> str:
 
 
 class _Log:
-    def __init__(self, file: TextIO, heading: str) -> None:
+    HEADING: ClassVar[str]
+
+    def __init__(self, file: TextIO) -> None:
+        """A file that is being added to has its heading already."""
         self._file = file
-        self._put(*heading.split(","))
+        if not (file.seekable() and file.tell()):
+            self._put(*self.HEADING.split(","))
 
     def _put(self, *cells: object) -> None:
         csv.writer(self._file).writerow(cells)
@@ -43,13 +42,23 @@ class _Log:
 
 
 class EventLog(_Log):
+    """In order of time. So an event waits while somebody who vanished may yet have an earlier one."""
+
+    HEADING = "source,time,kind,name,event,id,dwell"
+
     def __init__(self, file: TextIO, clock: Callable[[float], object] = rounded) -> None:
         """`clock` spells an event's time."""
-        super().__init__(file, "source,time,kind,name,event,id,dwell")
-        self._clock = clock
+        super().__init__(file)
+        self._clock, self._waiting = clock, list[tuple[str, Event]]()
 
-    def write(self, source: str, events: Sequence[Event]) -> None:
-        for event in events:
+    def write(self, source: str, events: Sequence[Event], settled: float = math.inf) -> None:
+        """`settled` is the counter's."""
+        if events:
+            self._waiting = sorted(
+                [*self._waiting, *((source, each) for each in events)], key=lambda pair: pair[1].time
+            )
+        while self._waiting and self._waiting[0][1].time <= settled:
+            source, event = self._waiting.pop(0)
             place = source_cell(source), self._clock(event.time), event.kind, name_cell(event.name)
             self._put(*place, event.action, event.tracker_id, rounded(event.dwell))
 
@@ -57,56 +66,41 @@ class EventLog(_Log):
 class IntervalLog(_Log):
     """A row for each line and zone in each interval, even where nothing happened."""
 
+    HEADING = "source,start,end,kind,name,in,out,peak_occupancy,mean_dwell,seconds_observed"
+
     def __init__(self, file: TextIO, scene: Scene, seconds: float, fps: float | None = None) -> None:
         """`fps` is what the frames were thinned to."""
-        super().__init__(file, "source,start,end,kind,name,in,out,peak_occupancy,mean_dwell,seconds_observed")
-        self._scene, self._length, self._least_step = scene, seconds, 1 / fps if fps else 0.0
-        self._steps: deque[float] = deque(maxlen=_RECENT_STEPS)
+        super().__init__(file)
+        self._scene, self._length, self._fps = scene, seconds, fps
         self._current: tuple[IntervalTable, Result] | None = None
 
     def write(self, result: Result, events: Sequence[Event], occupancy: Sequence[int]) -> None:
         """Add one frame, with the number of people in each zone."""
         time = result.seconds
         table, last = self._current or (self._start(result), result)
-        if (covered := self._end_before_gap(last, result)) is not None:
-            table.add([event for event in events if event.time < time], None)  # tracks that ended meanwhile
-            table.advance(covered)
+        # Results without a size leave out the frames with nobody in them, which were observed all the same.
+        frames = 1 if result.size else max(result.frame - last.frame, 1)
+        if missing := frames * self._gaps.missing((time - last.seconds) / frames):
+            table.advance(time - missing)
             table.advance(time, observed=False)
-            events = [event for event in events if event.time >= time]
-        table.add(events)
-        table.add_frame(time, occupancy)
+        table.add_frame(time, events, occupancy, result.fault)
         self._current = table, result
 
     def finish(self, events: Sequence[Event]) -> None:
-        """Write the sequence's last interval, which ends at its last frame."""
+        """Write the sequence's last intervals, which end at its last frame."""
         if self._current:
             (table, last), self._current = self._current, None
             table.add(events)
-            self._write(last.source, replace(table.finish(), end=last.seconds))
+            for interval in table.finish():
+                self._write(last.source, replace(interval, end=min(interval.end, last.seconds)))
 
     def _start(self, result: Result) -> IntervalTable:
-        self._steps.clear()
-        first = math.floor((result.seconds + SLACK) / self._length)
+        self._gaps, first = Gaps(self._fps), math.floor((result.seconds + SLACK) / self._length)
         edges = (index * self._length for index in count(first))
         start = result.seconds if result.size else first * self._length
         return IntervalTable(self._scene, edges, start, partial(self._write, result.source))
 
-    def _end_before_gap(self, last: Result, result: Result) -> float | None:
-        """Where the footage ended, if some is missing between two frames."""
-        # Results without a size leave out the frames with nobody in them, which were observed all the same.
-        frames = 1 if result.size else max(result.frame - last.frame, 1)
-        step = (result.seconds - last.seconds) / frames
-        if step > GAP:
-            usual = max(
-                median_low(self._steps) if self._steps else min(step, _SLOWEST_STEP), self._least_step
-            )
-        else:
-            usual = step
-        self._steps.extend([step] * (step > 0))
-        missing = (step - usual) * frames
-        return result.seconds - missing if step - usual > GAP - SLACK else None
-
     def _write(self, source: str, interval: Interval) -> None:
         for kind, name in shapes_of(self._scene):
             place = source_cell(source), rounded(interval.start), rounded(interval.end), kind, name_cell(name)
-            self._put(*place, *interval.cells((kind, name)), interval.observed_cell)
+            self._put(*place, *interval.cells((kind, name)), interval.observed_cell(kind))

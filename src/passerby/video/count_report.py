@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TextIO
 
-from passerby.labels.results import Result, Writer, open_results
+from passerby.labels.results import Result, Writer, writer_for
+from passerby.text.outputs import open_outputs
 from passerby.video.count_logs import EventLog, IntervalLog
 from passerby.video.counting import Counter
 from passerby.video.scene import Scene
@@ -31,13 +31,17 @@ class Report(ExitStack):
         super().__init__()
         self.counter, self.has_frames = Counter(scene), False
         self._files, self._interval, self._fps = files, interval, fps
+        self.keeps_logs = False
+        """Set it before the first frame if the footage cannot be read again."""
         self._tracks: Writer | None = None
         self._events: EventLog | None = None
         self._intervals: IntervalLog | None = None
+        self._source = ""
 
     @contextmanager
     def sequence(self, source: str) -> Iterator[None]:
         """Add one sequence's results inside this block. However it ends, its visits and rows are closed."""
+        self._source = source
         try:
             yield
         finally:
@@ -47,30 +51,35 @@ class Report(ExitStack):
             if self._intervals:
                 self._intervals.finish(events)
 
-    def add(self, result: Result) -> None:
-        """Raises InputError if the frame has another size than the scene, or comes out of order."""
-        events = self.counter.add(result)
+    def add(self, result: Result, offset: float = 0) -> None:
+        """InputError if it has another size than the scene, or is out of order.
+
+        `offset` is the seconds of the sequence before its file, where that is one of several.
+        """
+        placed = (
+            replace(result, source=self._source, time=round(result.seconds + offset, 6)) if offset else result
+        )
+        events = self.counter.add(result, placed.seconds)
         if not self.has_frames:
             self._start()
         if self._tracks:
             self._tracks.write(result)
         if self._events:
-            self._events.write(result.source, events)
+            self._events.write(placed.source, events, self.counter.settled)
         if self._intervals:
-            self._intervals.write(result, events, self.counter.occupancy)
+            self._intervals.write(placed, events, self.counter.occupancy)
 
     def _start(self) -> None:
         files, scene = self._files, self.counter.scene
         if files.scene:
             write_scene(files.scene, scene)
+        logs = {files.tracks: "", files.events: EventLog.HEADING, files.intervals: IntervalLog.HEADING}
+        headings = {path: heading for path, heading in logs.items() if path}
+        opened = self.enter_context(open_outputs(headings, self.keeps_logs))
         if files.tracks:
-            self._tracks = self.enter_context(open_results(files.tracks))
+            self._tracks = writer_for(files.tracks)(opened[files.tracks])
         if files.events:
-            self._events = EventLog(self._open(files.events))
+            self._events = EventLog(opened[files.events])
         if files.intervals:
-            self._intervals = IntervalLog(self._open(files.intervals), scene, self._interval, self._fps)
+            self._intervals = IntervalLog(opened[files.intervals], scene, self._interval, self._fps)
         self.has_frames = True
-
-    def _open(self, path: Path) -> TextIO:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return self.enter_context(path.open("w", encoding="utf-8", errors="backslashreplace", newline=""))

@@ -17,12 +17,16 @@ MAX_CHANGED_SHARE, MAX_GAIN = 0.4, 1.2
 SETTLE_SECONDS = 0.5
 
 
+def grid_halvings(low: float) -> int:
+    return max(int(math.log2(low / GRID_PERSON)), 0)
+
+
 class Gate:
     """For frames of one size. With `fall_back`, it asks for whole frames while the background changes."""
 
     def __init__(self, shape: tuple[int, int], low: float, high: float, fall_back: bool) -> None:
         self._low, self._fall_back = float(low), fall_back
-        self._halvings = max(int(math.log2(low / GRID_PERSON)), 0)
+        self._halvings = grid_halvings(low)
         self._sweep = Sweep(shape, low, high)
         self._background: Background | None = None
         self._first: Array | None = None

@@ -26,7 +26,11 @@ def crossing(segment: Segment, step: Segment) -> Point | None:
     return between(*step, before / (before - after))
 
 
-def distance(segment: Segment, point: Point) -> float:
+def distance(segment: Segment, point: Point, pixel_aspect: float = 1) -> float:
+    """In the heights of pixels."""
+    if pixel_aspect != 1:
+        start, end, point = ((x * pixel_aspect, y) for x, y in (*segment, point))
+        segment = start, end
     (x1, y1), (x2, y2) = segment
     squared = (x2 - x1) ** 2 + (y2 - y1) ** 2
     share = ((point[0] - x1) * (x2 - x1) + (point[1] - y1) * (y2 - y1)) / squared if squared else 0.0
@@ -70,6 +74,19 @@ def reaches_frame(points: Sequence[Point], size: tuple[int, int]) -> bool:
         or contains(outline, (width / 2, height / 2))
         or any(crossing(border, edge) for border in frame for edge in outline)
     )
+
+
+def through_border(segment: Segment, size: tuple[int, int]) -> Segment:
+    """With each end that stops just short of the frame's border carried on past it."""
+    length, ends = math.dist(*segment), []
+    for end, other in (segment, segment[::-1]):
+        is_near = any(
+            (side - end[axis] if heading > 0 else end[axis]) <= max(2, side / 100) and abs(heading) > 0.3
+            for axis, side in enumerate(size)
+            for heading in [(end[axis] - other[axis]) / length]
+        )
+        ends.append(between(other, end, 1 + max(size) / length) if is_near else end)
+    return ends[0], ends[1]
 
 
 def within_frame(point: Point, size: tuple[int, int]) -> Point:

@@ -3,17 +3,19 @@
 import math
 from collections import deque
 from collections.abc import Iterable
+from copy import deepcopy
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from passerby.arrays import Pixels
 from passerby.boxes import Detections
-from passerby.media.drawing import INK, Colour, draw, drawing_scale, text_tag, track_colour
+from passerby.media.drawing import INK, Colour, can_draw, draw, drawing_scale, text_tag, track_colour
 from passerby.media.writing import VideoWriter
 from passerby.video import geometry
-from passerby.video.counting import Counter, feet
+from passerby.video.counting import Counter
 from passerby.video.geometry import Point, Segment
 from passerby.video.streaming import DetectedFrame
 
@@ -32,18 +34,31 @@ def draw_video(
     """
     overlay = counter and _Overlay(counter)
     with VideoWriter(path, threads) as video:
-        for frame in frames:
-            video.write(overlay.paint(frame) if overlay else draw(frame.pixels, frame.people), frame.time)
+        try:
+            for frame in frames:
+                pixels = overlay.paint(frame) if overlay else draw(frame.pixels, frame.people)
+                video.write(pixels, frame.time, frame.pixel_aspect)
+        finally:
+            if overlay and (last := overlay.with_final_counts()) is not None:
+                video.amend(last)
 
 
 class _Overlay:
     def __init__(self, counter: Counter) -> None:
         self._counter = counter
         self._recent: deque[tuple[float, int, Point]] = deque()
+        self._unlabelled: Pixels | None = None
+
+    def with_final_counts(self) -> Pixels | None:
+        """The last frame again, with the crossings that are settled only as the tracks end."""
+        (ended := deepcopy(self._counter)).finish()
+        return None if self._unlabelled is None else _labelled(self._unlabelled, ended)
 
     def paint(self, frame: DetectedFrame) -> Pixels:
         counter, pixels, people, time = self._counter, frame.pixels, frame.people, frame.seconds
-        people = people[np.array([not counter.ignores(foot) for _, foot, _ in feet(people)], dtype=bool)]
+        people = people[
+            np.array([not counter.ignores(point) for _, point, _ in counter.points(people)], bool)
+        ]
         image = Image.fromarray(pixels)
         canvas, scale = ImageDraw.Draw(image, "RGBA"), drawing_scale(image)
         width = round(2 * scale)
@@ -56,12 +71,11 @@ class _Overlay:
             _stroke(canvas, list(line.points), LINE_COLOUR, width + 1)
         for track, trail in self._trails(people, time).items():
             canvas.line(trail, fill=track_colour(track), width=width, joint="curve")
-        image = Image.fromarray(draw(np.asarray(image), people))
-        _label(counter, image, scale)
-        return np.array(image)
+        self._unlabelled = draw(np.asarray(image), people)
+        return _labelled(self._unlabelled, counter)
 
     def _trails(self, people: Detections, time: float) -> dict[int, list[Point]]:
-        self._recent.extend((time, track, foot) for track, foot, _ in feet(people))
+        self._recent.extend((time, track, foot) for track, foot, _ in self._counter.points(people))
         while self._recent and self._recent[0][0] < time - _TRAIL_SECONDS:
             self._recent.popleft()
         trails: dict[int, list[Point]] = {}
@@ -70,18 +84,27 @@ class _Overlay:
         return trails
 
 
-def _label(counter: Counter, image: Image.Image, scale: float) -> None:
-    size = round(13 * scale)
-    for line in counter.lines:
-        segment = _visible(line.line.segment, image.size)
+def _labelled(pixels: Pixels, counter: Counter) -> Pixels:
+    image, totals = Image.fromarray(pixels), counter.totals()
+    size = round(13 * (scale := drawing_scale(image)))
+    for number, (line, own) in enumerate(zip(counter.scene.lines, totals["lines"], strict=True), 1):
+        segment = _visible(line.segment, image.size)
         _arrow(image, segment, scale)
-        text = "{name}: {in} in, {out} out".format_map(line.totals())
+        text = _caption(own, f"line {number}", "{in} in, {out} out")
         x, y = min(segment, key=lambda point: point[1])
         _place(image, text_tag(text, size, LINE_COLOUR), (x, y - size))
-    for zone in counter.zones:
-        text = f"{zone.zone.name}: {zone.occupancy} now, {zone.visits} so far"
-        xs, ys = zip(*zone.zone.points, strict=True)
+    for number, (zone, own) in enumerate(zip(counter.scene.zones, totals["zones"], strict=True), 1):
+        text = _caption(own, f"zone {number}", "{occupancy} now, {visits} so far")
+        xs, ys = zip(*zone.points, strict=True)
         _place(image, text_tag(text, size, ZONE_COLOUR), ((min(xs) + max(xs)) / 2, max(ys) + size))
+    return np.array(image)
+
+
+def _caption(totals: dict[str, Any], other_name: str, counts: str) -> str:
+    """The other name is for a script that no installed font has."""
+    is_observed = totals.get("in", totals.get("visits")) is not None
+    name = totals["name"] if can_draw(totals["name"]) else other_name
+    return f"{name}: {counts.format_map(totals) if is_observed else 'not counted'}"
 
 
 def _stroke(canvas: ImageDraw.ImageDraw, points: list[Point], colour: Colour, width: int) -> None:

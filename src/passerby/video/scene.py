@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,6 +22,8 @@ from passerby.arguments import OneOrMore, listed
 from passerby.errors import InputError, UsageError
 from passerby.video import geometry
 from passerby.video.geometry import Point, Segment
+
+Anchor: TypeAlias = Literal["feet", "centre"]
 
 MAX_CORNERS = 500
 """Of one outline. Checking that it does not cross itself compares every two edges."""
@@ -114,6 +116,8 @@ class Scene(BaseModel):
     zones: tuple[Zone, ...] = ()
     ignore: tuple[Zone, ...] = ()
     """Nobody is counted whose feet are in one of these."""
+    anchor: Anchor = "feet"
+    """The point of a box that stands for the person: the middle of its lower edge, or its centre."""
 
     def __init__(self, /, **fields: Any) -> None:
         """Raises a UsageError that names each key at fault."""
@@ -159,10 +163,14 @@ class Scene(BaseModel):
         return self
 
     def with_flags(
-        self, lines: OneOrMore[str] = (), zones: OneOrMore[str] = (), ignore: OneOrMore[str] = ()
+        self,
+        lines: OneOrMore[str] = (),
+        zones: OneOrMore[str] = (),
+        ignore: OneOrMore[str] = (),
+        anchor: Anchor | None = None,
     ) -> "Scene":
         """This scene and more shapes, each written as on the command line: `[NAME=]X1,Y1,X2,Y2...`."""
-        table = dict(self)
+        table: dict[str, Any] = dict(self) | {"anchor": anchor or self.anchor}
         for key, given in (("lines", lines), ("zones", zones), ("ignore", ignore)):
             texts: list[str] = listed(given)
             table[key] += tuple(_from_flag(_NOUNS[key], text) for text in texts)

@@ -4,6 +4,7 @@ import json
 import os
 from pathlib import Path
 
+from passerby.atomic_write import atomic_write
 from passerby.errors import InputError, UsageError
 from passerby.text.documents import read_toml
 from passerby.video.scene import Scene
@@ -35,11 +36,12 @@ def write_scene(path: str | os.PathLike[str], scene: Scene) -> None:
     if scene.size is None:
         raise UsageError(f"{path}: a scene file needs the frame's size. Name the video as an input.")
     text = f"format = {FORMAT}\nsize = {list(scene.size)}\n"
+    text += "" if scene.anchor == "feet" else f'anchor = "{scene.anchor}"\n'
     for key, shapes in (("lines", scene.lines), ("zones", scene.zones), ("ignore", scene.ignore)):
         for shape in shapes:
             # Printable strings and lists of numbers are spelt alike in JSON and TOML.
             name = json.dumps(shape.name, ensure_ascii=False)
             points = [[int(value) if value.is_integer() else value for value in xy] for xy in shape.points]
             text += f"\n[[{key}]]\nname = {name}\npoints = {points}\n"
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(text, encoding="utf-8")
+    with atomic_write(Path(path)) as temporary:
+        temporary.write_text(text, encoding="utf-8")

@@ -17,7 +17,7 @@ _MOST_SUBSTEPS = 64
 @dataclass(frozen=True)
 class Event:
     time: float
-    """When it became certain, so events come in order of time."""
+    """When the person was clear of the line or the edge, or else when they were last seen."""
     kind: Literal["line", "zone"]
     name: str
     action: Literal["in", "out", "enter", "exit", "lost"]
@@ -28,7 +28,7 @@ class Event:
 
 
 class Sighting(NamedTuple):
-    foot: Point
+    point: Point
     height: float
     time: float
 
@@ -36,20 +36,26 @@ class Sighting(NamedTuple):
 class LineCounter:
     """Passes through the segment add up, with their signs, until the person is clear of it."""
 
-    def __init__(self, line: Line, ignored: Callable[[Point], bool]) -> None:
+    def __init__(self, line: Line, ignored: Callable[[Point], bool], size: tuple[int, int] | None) -> None:
         self.line = line
         self.counts = {"in": 0, "out": 0}
         self._ignored = ignored
         self._passes: dict[int, int] = {}
         self._been_clear: set[int] = set()
+        self.fit(size)
+
+    def fit(self, size: tuple[int, int] | None, pixel_aspect: float = 1) -> None:
+        """Feet that the frame cuts off sit on its border, and cross a line that ends near there."""
+        self._segment = geometry.through_border(self.line.segment, size) if size else self.line.segment
+        self._pixel_aspect = pixel_aspect
 
     def step(self, track: int, before: Sighting, now: Sighting) -> Iterator[Event]:
-        segment = self.line.segment
-        point = geometry.crossing(segment, (before.foot, now.foot))
+        segment = self._segment
+        point = geometry.crossing(segment, (before.point, now.point))
         if point and not self._ignored(point):
-            direction = 1 if geometry.side(segment, now.foot) > 0 else -1
+            direction = 1 if geometry.side(segment, now.point) > 0 else -1
             self._passes[track] = self._passes.get(track, 0) + direction
-        if geometry.distance(segment, now.foot) > MARGIN * now.height:
+        if geometry.distance(segment, now.point, self._pixel_aspect) > MARGIN * now.height:
             self._been_clear.add(track)
             yield from self._settle(track, now.time)
 
@@ -74,7 +80,7 @@ class LineCounter:
 class _Presence:
     inside: bool
     since: float
-    """When the foot point last passed the zone's edge."""
+    """When the person last passed the zone's edge."""
     entered: float | None = None
     """The start of the visit, once the person is well inside."""
 
@@ -85,6 +91,8 @@ class ZoneCounter:
     def __init__(self, zone: Zone, ignored: Callable[[Point], bool], size: tuple[int, int] | None) -> None:
         self.zone = zone
         self.visits = self.occupancy = self.peak = 0
+        self.has_dwell = True
+        """Not in a time-lapse."""
         self._ended, self._dwell, self._longest = 0, 0.0, 0.0
         self._ignored, self._outline = ignored, geometry.edges(zone.points)
         self.fit(size)
@@ -92,19 +100,19 @@ class ZoneCounter:
         self._depth = geometry.area(zone.points) / sum(math.dist(*edge) for edge in self._outline) / 2
         self._people: dict[int, _Presence] = {}
 
-    def fit(self, size: tuple[int, int] | None) -> None:
+    def fit(self, size: tuple[int, int] | None, pixel_aspect: float = 1) -> None:
         """Feet that the frame cuts off sit on its border, and are well inside a zone that ends there."""
-        self._size = size
+        self._size, self._pixel_aspect = size, pixel_aspect
         self._walls = [edge for edge in self._outline if not (size and _along_border(edge, size))]
 
     def step(self, track: int, before: Sighting, now: Sighting) -> Iterator[Event]:
         """Long steps are taken in parts, so that a low frame rate jumps no zone and blurs no dwell time."""
         margin = MARGIN * now.height
         inner_margin = min(margin, self._depth)
-        length = math.dist(before.foot, now.foot)
+        length = math.dist(before.point, now.point)
         parts = min(_MOST_SUBSTEPS, 1 + int(length / max(inner_margin, 1.0)))
         for part in range(1, parts + 1):
-            point = geometry.between(before.foot, now.foot, part / parts)
+            point = geometry.between(before.point, now.point, part / parts)
             if self._ignored(point):
                 continue
             point = self._in_frame(point)
@@ -121,11 +129,11 @@ class ZoneCounter:
                 dwell, person.entered = person.since - person.entered, None
                 yield self._leave(track, now.time, "exit", dwell)
 
-    def end(self, track: int, last_seen: float, time: float) -> Iterator[Event]:
+    def end(self, track: int, last_seen: float) -> Iterator[Event]:
         person = self._people.pop(track, None)
         if person and person.entered is not None:
             left = last_seen if person.inside else person.since
-            yield self._leave(track, time, "lost" if person.inside else "exit", left - person.entered)
+            yield self._leave(track, last_seen, "lost" if person.inside else "exit", left - person.entered)
 
     def take_census(self, visible: list[int]) -> None:
         """Hidden people are left out: one who came back under a new id would be there twice."""
@@ -144,13 +152,15 @@ class ZoneCounter:
         }
 
     def _leave(self, track: int, time: float, action: Literal["exit", "lost"], dwell: float) -> Event:
+        if not self.has_dwell:
+            return Event(time, "zone", self.zone.name, action, track)
         self._ended += 1
         self._dwell += dwell
         self._longest = max(self._longest, dwell)
         return Event(time, "zone", self.zone.name, action, track, dwell)
 
     def _clear(self, point: Point, margin: float) -> bool:
-        return all(geometry.distance(wall, point) > margin for wall in self._walls)
+        return all(geometry.distance(wall, point, self._pixel_aspect) > margin for wall in self._walls)
 
     def _in_frame(self, point: Point) -> Point:
         return geometry.within_frame(point, self._size) if self._size else point

@@ -3,7 +3,7 @@
 import { change, state, watch } from "./api.js";
 import { $, attempt, counted, html, say } from "./dom.js";
 
-const INVITATION = "Learns this fixed camera from the footage, without labels. It gets faster, and drops what you marked “not a person”.";
+const INVITATION = "Learns this fixed camera from the footage, without labels. It drops what you marked “not a person”.";
 
 function outcome({ site, notes, held_back: held }) {
   const doubts = held ? [`It held back ${counted(held, "still figure")}. Mark any that is not a person, and adapt again.`] : [];

@@ -76,7 +76,8 @@ function tick(now) {
   if (state.counts?.final && state.times.length) player.position = Math.min(player.position, state.times.length - 1);
   lastTick = now;
   if ($("seek").valueAsNumber !== player.position) $("seek").value = player.position;
-  if (!loading && player.position < state.times.length && (stale || player.position !== player.shown)) show();
+  const available = Math.max(state.times.length, state.analysis?.done > 0); // the first frame comes before its tracks
+  if (!loading && player.position < available && (stale || player.position !== player.shown)) show();
   requestAnimationFrame(tick);
 }
 
@@ -127,7 +128,7 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-watch(forget, () => state.revision);
+watch(forget, () => [state.revision, state.times.length > 0]);
 watch(() => {
   if (!state.media) return;
   [player.position, player.shown, time, following] = [0, null, 0, true];

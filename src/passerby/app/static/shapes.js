@@ -78,6 +78,7 @@ function showList() {
 }
 
 function totalsText(kind, totals) {
+  if ((totals.in ?? totals.visits ?? null) === null) return "not counted";
   if (kind === "lines") return `${totals.in} in, ${totals.out} out`;
   const dwell = totals.mean_dwell === null ? "" : `, ${totals.mean_dwell.toFixed(1)} s each`;
   return `${counted(totals.visits, "visit")}${dwell}, at most ${totals.peak_occupancy} at once`;
@@ -91,11 +92,15 @@ function showTotals() {
     const lines = kind === "ignore" ? [] : totals.map((own, model) => names[model] + totalsText(kind, own[kind][index]));
     say($("shapes").children[place].lastChild, lines.join("\n"));
   });
+  const warnings = totals.flatMap((own, model) => (own.warnings ?? []).map((text) => names[model] + text));
+  say($("warnings"), warnings.join("\n"));
   const whole = final && state.analysis.state === "done";
   const counting = state.scene.lines.length + state.scene.zones.length > 0;
   say($("counts-note"), error || (!counting ? "" : whole ? "Over all the frames." : `Over the first ${counted(state.times.length, "frame")}.`));
 }
 
+$("anchor").onchange = attempt(() => save({ ...state.scene, anchor: $("anchor").value }));
+watch(() => ($("anchor").value = state.scene.anchor), () => state.scene);
 watch(showList, () => state.scene);
 watch(showTotals);
 watch(paintShapes, () => [state.scene, state.media, state.choices.compare]);

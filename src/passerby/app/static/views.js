@@ -24,10 +24,11 @@ class View {
   }
 
   resize(size) {
-    if (`${size}` === `${this.size}`) return;
-    this.size = size;
+    const aspect = (size[0] * state.media.pixel_aspect) / size[1];
+    if (`${size}` === `${this.size}` && aspect === this.aspect) return;
+    [this.size, this.aspect] = [size, aspect];
     this.svg.setAttribute("viewBox", `0 0 ${size.join(" ")}`);
-    this.node.style.setProperty("--aspect", size[0] / size[1]);
+    this.node.style.setProperty("--aspect", aspect);
     this.measure();
   }
 

@@ -1,11 +1,13 @@
 """Saving and reading detections, in the format that a file's extension names."""
 
+import logging
 import os
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from passerby.errors import InputError, UsageError
 from passerby.labels.results.coco import CocoWriter, read_coco
@@ -13,8 +15,10 @@ from passerby.labels.results.jsonl import JsonLinesWriter, read_json_lines
 from passerby.labels.results.mot import MotWriter, read_mot
 from passerby.labels.results.result import Result, Writer, as_saved
 from passerby.labels.results.table import CsvWriter, read_csv
+from passerby.labels.results.torn import without_torn_line
 from passerby.labels.spreadsheet import refuse_workbook
 from passerby.text import limits
+from passerby.text.outputs import open_outputs
 
 __all__ = ["Result", "Writer", "as_saved", "check_format", "open_results", "read_results", "writer_for"]
 
@@ -49,20 +53,18 @@ def check_format(path: Path | None, sequences: int) -> None:
 
 
 @contextmanager
-def open_results(path: str | os.PathLike[str] | None) -> Iterator[Writer]:
-    """A writer of results; None is JSON Lines on standard output. The file is valid after every write."""
+def open_results(path: str | os.PathLike[str] | None, keep: bool = False) -> Iterator[Writer]:
+    """A writer of results; None is JSON Lines on standard output. The file is valid after every write.
+
+    With `keep`, a file that is already there is kept under another name.
+    """
     if path is None:
         yield JsonLinesWriter(sys.stdout)
         return
     path = Path(path)
     writer = writer_for(path)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        file = path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
-    except OSError as error:
-        raise UsageError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from error
-    with file:
-        yield writer(file)
+    with open_outputs({path: ""}, keep) as files:
+        yield writer(files[path])
 
 
 def read_results(path: str | os.PathLike[str], person_ids: Collection[str] = ()) -> list[Result]:
@@ -75,12 +77,24 @@ def read_results(path: str | os.PathLike[str], person_ids: Collection[str] = ())
     extension = _extension(path)
     if not path.is_file():
         raise InputError(f"{path}: no such file.")
-    if extension == ".json":
-        results = read_coco(path, person_ids or ["1"])
+    if (content := without_torn_line(path, extension)) is None:
+        results = _read(path, extension, person_ids)
     else:
-        results = {".jsonl": read_json_lines, ".csv": read_csv, ".txt": read_mot}[extension](path)
+        with TemporaryDirectory() as folder:
+            (whole := Path(folder, f"whole{extension}")).write_bytes(content)
+            try:
+                results = _read(whole, extension, person_ids)
+            except InputError as error:
+                raise InputError(str(error).replace(str(whole), str(path))) from None
+        logging.getLogger("passerby").warning(f"{path}: its last line is cut short, so it is left out.")
     _check_extent(path, results)
     return results
+
+
+def _read(path: Path, extension: str, person_ids: Collection[str]) -> list[Result]:
+    if extension == ".json":
+        return read_coco(path, person_ids or ["1"])
+    return {".jsonl": read_json_lines, ".csv": read_csv, ".txt": read_mot}[extension](path)
 
 
 def _check_extent(path: Path, results: list[Result]) -> None:

@@ -1,10 +1,14 @@
 """JSON Lines results: one line for every image or frame, even with nobody in it."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
 
 from passerby.labels.results.result import (
+    Fault,
     Key,
     Result,
     Writer,
@@ -16,6 +20,18 @@ from passerby.labels.results.result import (
 )
 from passerby.text import limits
 from passerby.text.reading import read_lines
+
+
+class _Notes(BaseModel, allow_inf_nan=False):
+    """What a tracked frame says of itself, where that is not the usual."""
+
+    pixel_aspect: float = Field(default=1, ge=0.1, le=10)
+    shift: tuple[float, float] = (0, 0)
+    fault: Fault | None = None
+    checks: dict[str, Annotated[float, Field(ge=0, le=1e9)]] = {}
+
+
+_USUAL = dict(_Notes())
 
 
 class JsonLinesWriter(Writer):
@@ -31,6 +47,7 @@ class JsonLinesWriter(Writer):
                 detection["id"] = tracker_id
             if result.size:
                 line["size"] = result.size
+            line |= {name: own for name, usual in _USUAL.items() if (own := getattr(result, name)) != usual}
         self._put(json.dumps({**line, "detections": detections}) + "\n")
 
 
@@ -50,7 +67,8 @@ def read_json_lines(path: Path) -> list[Result]:
                 detection_row(each["box"], each["confidence"], each.get("id"))
                 for each in record["detections"]
             ]
-        results.append(result_from(key, rows))
+            notes = _Notes(**{name: record[name] for name in _USUAL if name in record})
+        results.append(replace(result_from(key, rows), **dict(notes)))
     return results
 
 

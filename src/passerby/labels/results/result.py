@@ -2,11 +2,11 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any, Literal, NamedTuple, TextIO, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from passerby.boxes import Detections, as_boxes
 from passerby.errors import InputError
 from passerby.media.video import seconds_of
 from passerby.text import limits
+
+Fault: TypeAlias = Literal["blank", "frozen", "time-lapse"]
 
 BOX_DECIMALS = 2
 UNTRACKED = -1
@@ -33,6 +35,13 @@ class Result:
     """The image's number in a COCO label file, where there is one."""
     size: tuple[int, int] | None = None
     """The frame's width and height, where known."""
+    pixel_aspect: float = 1.0
+    shift: tuple[float, float] = (0, 0)
+    """How far the camera's shaking has moved the picture, and these boxes with it, in x and y."""
+    fault: Fault | None = None
+    """Why the frame does not count. Of a time-lapse, only the crossings do not."""
+    checks: Mapping[str, float] = field(default_factory=dict)
+    """What it adds to the sums that say whether a count can be trusted."""
 
     @property
     def seconds(self) -> float:
