@@ -1,5 +1,9 @@
 """The default model: a network over the channel maps."""
 
+import platform
+import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +14,7 @@ import passerby
 from passerby.boxes import areas, centres, heights, intersections, iou
 from passerby.classifiers.linear import Linear
 from passerby.detection.bundled import MODELS
+from passerby.detection.convnet.graph import build_graph
 from passerby.detection.convnet.layers import BLOCK, FEATURE, RIM, SCORE, network_input
 from passerby.detection.convnet.octaves import MAX_WIDTH
 from passerby.detection.convnet.weights import LARGEST_WEIGHT, forward
@@ -18,6 +23,7 @@ from passerby.detection.fixtures import Fixtures
 from passerby.detection.model_picture import draw_model
 from passerby.detection.perspective import Perspective
 from passerby.detection.pyramid import Pyramid
+from passerby.detection.runtime import Session
 from passerby.detection.site import Site
 
 PERSON, GRASS = np.array([556.0, 268, 594, 360]), np.array([150.0, 420, 187, 510])
@@ -35,6 +41,26 @@ def test_its_input_is_the_channel_maps_two_by_two(street):
     maps = FEATURE.maps(planes)[:, RIM // 2 : -1, RIM // 2 : -1]
     expected = maps.reshape(10, 22, 2, 26, 2).transpose(1, 3, 0, 2, 4).reshape(22, 26, 40)
     np.testing.assert_array_equal(network_input(planes), np.pad(expected, ((0, 2), (0, 2), (0, 0))))
+
+
+@pytest.mark.skipif(
+    platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"), reason="needs qemu-user on x86"
+)
+def test_a_processor_with_only_avx2_gives_the_same_answers(detector, street, tmp_path):
+    pyramid, (sheet,) = Pyramid(street), detector.octaves(street.shape[:2], 80, 576).whole_sheets
+    maps = network_input(pyramid.cut(sheet.corners, sheet.steps, sheet.places, sheet.shape))[None]
+    np.savez(
+        tmp_path / "inputs", **(inputs := {"maps": maps, "mask8": sheet.fine_mask, "mask16": sheet.deep_mask})
+    )
+    (tmp_path / "graph").write_bytes(graph := build_graph(detector.weights))
+    program = (
+        "import numpy, onnxruntime; numpy.save('answers', "
+        "onnxruntime.InferenceSession('graph').run(None, dict(numpy.load('inputs.npz')))[0])"
+    )
+    subprocess.run(
+        ["qemu-x86_64", "-cpu", "Haswell", sys.executable, "-c", program], cwd=tmp_path, check=True
+    )
+    np.testing.assert_array_equal(np.load(tmp_path / "answers.npy"), Session(graph).run(inputs)["answers"])
 
 
 def test_the_forward_pass_matches_scipys_correlation(detector):

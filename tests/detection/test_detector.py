@@ -99,7 +99,7 @@ def test_confidence_rises_strictly_and_never_saturates():
     assert confidence[1000:1002] == pytest.approx([0.5, 1 / (1 + np.exp(-2))])
 
 
-@pytest.mark.parametrize(("model", "lamr"), [("default", 12.1), ("upright", 14.6), ("channels", 16.3)])
+@pytest.mark.parametrize(("model", "lamr"), [("default", 12.2), ("upright", 14.6), ("channels", 16.3)])
 def test_bundled_models_keep_their_published_accuracy(shared, model, lamr):
     samples = load_dataset(shared / "data/inria-test").samples
     assert 100 * curve(samples, detect_dataset(passerby.load(model), samples, 100)).lamr == pytest.approx(

@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import passerby
 from passerby.boxes import as_boxes
-from passerby.detection.convnet.layers import STRIDE
+from passerby.detection.convnet.layers import OUTPUTS, PERSON, STRIDE
 from passerby.detection.convnet.recipe import Variation
 from passerby.detection.convnet.weights import forward
 from passerby.detection.pyramid import Pyramid
@@ -15,8 +16,10 @@ from passerby.labels import load_dataset
 from passerby.training.convnet import model, targets
 from passerby.training.convnet.crops import Cropper
 from passerby.training.convnet.folding import folded, unfolded_weights
-from passerby.training.convnet.images import StoredImage
-from passerby.training.convnet.warping import View, paint, relight
+from passerby.training.convnet.images import StoredImage, halvings, words
+from passerby.training.convnet.lighting import relight
+from passerby.training.convnet.loss import cost
+from passerby.training.convnet.warping import View, paint
 from tests.cli.calling import run
 
 TINY = """
@@ -26,10 +29,17 @@ training = { steps = 12 }
 NO_MINED = np.empty((0, 4))
 
 
+def stored(pixels, people=()):
+    levels = [
+        words(np.append(each, np.uint8(0)), 0, each.shape) for each in halvings(Image.fromarray(pixels))
+    ]
+    return StoredImage(levels, as_boxes(people), as_boxes())
+
+
 @pytest.mark.parametrize("step", [0.7, 1.0, 1.6, 2.9])
 def test_an_upright_view_has_the_pixels_that_a_search_sees(street, step):
     corner, planes = np.array([61.0, 40]), np.zeros((3, 96, 112), np.uint8)
-    paint(street, View(np.eye(2) / step, -corner), (0, 0, 112, 96), planes)
+    paint(stored(street), View(1 / step, 0.0, -61.0, 0.0, 1 / step, -40.0), (0, 0, 112, 96), planes)
     expected = Pyramid(street).cut(corner[None], np.array([step]), np.array([[0, 0, 112, 96]]), (96, 112))
     assert abs(planes.astype(int) - expected).max() <= 2
 
@@ -43,46 +53,55 @@ def test_relighting_matches_a_naive_version():
     assert abs(out - expected).max() <= 1.5
 
 
-def test_a_person_has_four_places_and_what_is_unsure_has_no_weight():
-    people = as_boxes([[20, 30, 44, 90], [90, 10, 100, 38], [-100, -100, 300, 300]])
-    own = targets.targets(people, as_boxes([96, 96, 128, 128]))
-    rows, columns = np.nonzero(own[..., targets.IS_PERSON])
-    centres = (np.column_stack([columns, rows]) + 0.5) * STRIDE
-    assert len(rows) == 4 and (abs(centres - [32, 60]) <= STRIDE).all()
-    np.testing.assert_allclose(
-        own[rows, columns, targets.BOX : targets.BOX + 4] + np.tile(centres, 2), people[[0] * 4]
+def test_people_are_cut_to_their_tile_and_what_is_unsure_counts_neither_way():
+    people = as_boxes([[20, 30, 44, 90], [80, 10, 110, 70], [92, 60, 132, 120], [-100, -100, 300, 300]])
+    (kept,), (counted,) = targets.blank_targets(1)
+    targets.add_targets(people, as_boxes([0, 104, 32, 128]), (0, 0, 96, 128), kept, counted)
+    np.testing.assert_array_equal(kept[:3], [people[0], [80, 10, 96, 70], [0] * 4])
+    assert not (counted[11, 11] or counted[14, 2]) and counted[8, 8] and counted[:, 13:].all()
+
+
+def test_the_right_answers_cost_least_and_a_stray_one_is_a_false_alarm():
+    wanted, box = targets.blank_targets(1), np.array([20, 30, 44, 90])
+    wanted.people[0, 0], middle, sides = box, (box[:2] + box[2:]) / 2, box[2:] - box[:2]
+    away, answers = (
+        middle - (np.moveaxis(np.indices((16, 16))[::-1], 0, 2) + 0.5) * STRIDE,
+        np.empty((1, 16, 16, OUTPUTS)),
     )
-    weights = own[..., targets.WEIGHT]
-    assert weights[3, 11] == weights[14, 14] == 0 and weights[8, 8] == 1
+    is_central = (abs(away) <= np.maximum(targets.CENTRAL * sides, STRIDE)).all(axis=2)
+    answers[0] = np.dstack(
+        [np.where(is_central, 9, -9), away / STRIDE, np.tile(np.log(sides / PERSON), (16, 16, 1))]
+    )
+    assert abs(cost(answers, wanted)[0]) < 0.01
+    for place, change in (((7, 3, 0), -12), ((7, 3, 1), 1), ((7, 3, 4), 0.3), ((12, 12, 0), 12)):
+        wrong = answers.copy()
+        wrong[0][place] += change
+        assert cost(wrong, wanted)[0] > 0.1
+    wrong[0, 12, 12, 1:3] = 0
+    assert np.argwhere(np.asarray(cost(wrong, wanted)[1]) > 0).tolist() == [[0, 12, 12]]
 
 
 def test_boxes_stay_on_their_people_through_every_variation():
-    pixels = np.zeros((300, 400, 3), np.uint8)
-    down, across = np.indices((300, 400))
-    pixels[((across - 200) / 20) ** 2 + ((down - 150) / 50) ** 2 < 1] = 255
+    pixels = np.zeros((900, 900, 3), np.uint8)
+    down, across = np.indices((900, 900))
+    pixels[((across - 450) / 20) ** 2 + ((down - 450) / 50) ** 2 < 1] = 255
     variation = Variation(overhead_share=0.5, hidden_share=0, dark_share=0)
-    cropper = Cropper([StoredImage(pixels, as_boxes([180, 100, 220, 200]), as_boxes())], [0], variation)
-    rng, errors = np.random.default_rng(0), []
-    for _ in range(60):
-        planes, own, _ = cropper.crop(NO_MINED, rng)
-        for row, column in np.argwhere(own[..., targets.IS_PERSON])[:1]:
-            box = (
-                own[row, column, targets.BOX : targets.BOX + 4]
-                + np.tile([column + 0.5, row + 0.5], 2) * STRIDE
-            )
-            green = planes[1, 6:134, 6:134].astype(int)
-            left, top, right, bottom = np.round(box + np.array([-4, -4, 4, 4])).astype(int).clip(0)
-            ys, xs = np.nonzero(green[top:bottom, left:right] > (green.max() + np.median(green)) / 2)
+    cropper = Cropper([stored(pixels, [430, 400, 470, 500])], [0], variation)
+    rng, errors, tiles = np.random.default_rng(0), [], 0
+    for kept, counted in zip(*targets.blank_targets(60), strict=True):
+        planes, own = cropper.crop(kept, counted, NO_MINED, rng)
+        green, tiles = planes[1, 6:134, 6:134].astype(int), tiles + len(own)
+        for box in kept[kept[:, 2] > 0]:
+            left, top, right, bottom = np.round(box + np.array([-3, -3, 3, 3])).astype(int).clip(0)
+            ys, xs = np.nonzero(green[top:bottom, left:right] > (green.max() + green.min()) / 2)
             errors.append(
-                abs(
-                    np.array([xs.min() + left, ys.min() + top, xs.max() + left + 1, ys.max() + top + 1]) - box
-                ).max()
+                abs([xs.min() + left, ys.min() + top, xs.max() + left + 1, ys.max() + top + 1] - box).max()
             )
-    assert len(errors) > 25 and np.median(errors) < 1.5
+    assert tiles > 100 and len(errors) > 60 and np.median(errors) < 1.5
 
 
 def test_batch_norms_are_put_in_and_folded_away_without_changing_the_answers(detector, street):
-    cropper = Cropper([StoredImage(street, detector.detect(street).xyxy, as_boxes())], [0], Variation())
+    cropper = Cropper([stored(street, detector.detect(street).xyxy)], [0], Variation())
     inputs, layers = cropper.batch(8, NO_MINED, np.random.default_rng(0)).inputs, detector.weights.layers
 
     def answers(weights):

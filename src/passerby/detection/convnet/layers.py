@@ -15,12 +15,12 @@ INPUT_STRIDE, STRIDE, BLOCK = 4, 8, 16
 """Pixels from one place to the next: of the input, of the answers, and of the deepest layers."""
 RIM = 6
 """The pixels that an image needs before its first block. After its last, it needs the rest of a block."""
-REACH = 2, 3
+REACH = 3, 3
 """How many blocks away, across and down, the picture has a say in an answer. Gating pays for each."""
 
-PERSON = 40
+PERSON = 36
 """What the least height searched is scaled to."""
-SMALLEST, LARGEST = 33, 86
+SMALLEST, LARGEST = 30, 80
 """The sizes that it answers for: an octave, with some to spare."""
 WIDTH_WEIGHT = 1.2
 """A person's size is their height, or their width times this if that is more."""
@@ -64,8 +64,8 @@ def layers(widths: tuple[int, int, int], mixers: int) -> list[Layer]:
         Layer("fine", fine, fine, (3, 3), adds="down1"),
         Layer("down2", fine, deep, (3, 3), 2, before=1),
     ]
-    for name, window in (("wide", (3, 3)), ("tall", (3, 1))):
-        stack.append(Layer(name, deep, deep, window, adds=stack[-1].name))
+    for name in ("deep1", "deep2"):
+        stack.append(Layer(name, deep, deep, (3, 3), adds=stack[-1].name))
         for number in range(mixers):
             stack.append(Layer(f"{name}_spread{number}", deep, 2 * deep))
             stack.append(Layer(f"{name}_mix{number}", 2 * deep, deep, adds=stack[-2].name))

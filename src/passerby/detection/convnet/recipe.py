@@ -13,7 +13,7 @@ _Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Architecture(Settings):
-    widths: tuple[_Width, _Width, _Width] = (32, 48, 128)
+    widths: tuple[_Width, _Width, _Width] = (32, 64, 128)
     """The channels at strides of 4, 8 and 16 pixels."""
     mixers: int = Field(default=1, ge=0, le=4)
     """Pairs of 1x1 layers after each of the two deep convolutions."""
@@ -47,27 +47,29 @@ class Schedule(Settings):
 
 
 class Variation(Settings):
-    """How crops are varied. Shares are of all crops."""
+    """How crops are varied."""
 
+    mosaic_share: _Share = 0.8
+    """The crops that are made of several tiles, each close around its subject."""
     stretch: float = Field(default=1.2, ge=1, le=2)
     tilt: float = Field(default=12, ge=0, le=180)
     """Degrees."""
-    overhead_share: _Share = 0.15
+    overhead_share: _Share = 0.18
     """Seen as from above: turned far further, and shortened."""
     dark_share: _Share = 0.16
     grey_share: _Share = 0.2
     blur_share: _Share = 0.12
-    hidden_share: _Share = 0.12
+    hidden_share: _Share = 0.1
     """With a piece of background in front of somebody's legs."""
-    mined_share: _Share = 0.08
-    """Cut again from images of nobody, where the network has lately seen somebody."""
+    mined_share: _Share = 0.15
+    """The tiles that are cut again where the network has lately raised a false alarm."""
 
 
 class NetworkRecipe(Settings):
     description: str = ""
     network: Architecture
     scan: OctaveScan = OctaveScan()
-    suppression: Suppression = Suppression(max_iou=0.4, max_cover=0.75, vote_iou=0.6)
+    suppression: Suppression = Suppression(max_iou=0.4, max_cover=0.75, vote_iou=0.5)
     training: Schedule = Schedule()
     augment: Variation = Variation()
     holdout: float = Field(default=0.1, gt=0, le=0.5)

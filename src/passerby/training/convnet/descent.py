@@ -1,6 +1,5 @@
 """Gradient descent on crops. The result depends on the seed, and not on the threads or on any stop."""
 
-import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,20 +12,22 @@ import numpy as np
 import optax
 
 from passerby.arrays import Array
-from passerby.detection.convnet.layers import RIM, STRIDE
 from passerby.detection.convnet.recipe import NetworkRecipe
-from passerby.training.convnet import model
 from passerby.training.convnet.checkpoint import read_checkpoint, write_checkpoint
-from passerby.training.convnet.crops import Batch, Cropper, Spot
+from passerby.training.convnet.crops import Batch, Cropper
+from passerby.training.convnet.loss import loss
 from passerby.training.convnet.model import Parameters
+from passerby.training.convnet.sampling import Spot
 from passerby.training.corpus import Report
 
 PART, PARTS = 8, 8
 """A step's crops come in parts, each for one thread. Larger parts take half as long again."""
 WARM_UP, STEADY = 0.01, 0.2
 """The learning rate rises for this share of the steps, holds until this, and then falls evenly to 0."""
-MINED, FALSE_ALARM = 4000, -1.0
+MINED, FALSE_ALARM = 4000, -0.6
 """How many of the latest false alarms are kept to be cut again, and the log-odds that make one."""
+MOSAIC_SHARE_OF_STEPS = 0.8
+"""The rest have no mosaics, as in YOLOX, or a change of colour at the waist is taken for a seam."""
 CHECKPOINT_SECONDS = 60
 
 
@@ -52,7 +53,7 @@ def descend(
     optimiser = _optimiser(recipe, steps)
     state = State(np.array(0), parameters, optimiser.init(parameters), np.empty((0, 4)))
     state = read_checkpoint(*checkpoint, state) if checkpoint else state
-    gradient = jax.jit(jax.grad(partial(model.loss, recipe.network.layers), has_aux=True))
+    gradient = jax.jit(jax.grad(partial(loss, recipe.network.layers), has_aux=True))
 
     @jax.jit
     def update(parameters: Parameters, memory: Any, gradients: list[Parameters]) -> tuple[Parameters, Any]:
@@ -62,12 +63,14 @@ def descend(
         return optax.apply_updates(parameters, changes), memory
 
     def learn(state: State, part: int) -> tuple[Parameters, list[Spot]]:
-        batch = cropper.batch(PART, state.mined, np.random.default_rng([seed, int(state.step), part]))
+        rng = np.random.default_rng([seed, int(state.step), part])
+        batch = cropper.batch(PART, state.mined, rng, mosaics=state.step < MOSAIC_SHARE_OF_STEPS * steps)
         slopes, scores = gradient(state.parameters, batch.inputs, batch.targets)
         return slopes, _false_alarms(batch, np.asarray(scores))
 
     saved = time.monotonic()
-    with ThreadPoolExecutor(min(threads, PARTS), thread_name_prefix="passerby") as pool:
+    # One more thread keeps the cores busy while another waits for Python.
+    with ThreadPoolExecutor(min(threads + 1, PARTS), thread_name_prefix="passerby") as pool:
         for step in range(int(state.step), steps):
             gradients, alarms = zip(*pool.map(partial(learn, state), range(PARTS)), strict=True)
             mined = np.vstack([state.mined, *(spot for part in alarms for spot in part)])[-MINED:]
@@ -101,12 +104,10 @@ def _optimiser(recipe: NetworkRecipe, steps: int) -> Any:
     )
 
 
-def _false_alarms(batch: Batch, scores: Array) -> list[Spot]:
-    spots = []
-    for empty, own in zip(batch.empties, scores, strict=True):
-        if empty and own.max() > FALSE_ALARM:
-            image, view = empty
-            back, (row, column) = view.inverse(), divmod(int(own.argmax()), own.shape[1])
-            x, y = back.matrix @ ((np.array([column, row]) + 0.5) * STRIDE + RIM) + back.shift
-            spots.append(Spot(image, x, y, math.sqrt(abs(np.linalg.det(view.matrix)))))
-    return spots
+def _false_alarms(batch: Batch, background: Array) -> list[Spot]:
+    """The worst of each crop, if it has any."""
+    return [
+        batch.spot(crop, *divmod(int(scores.argmax()), scores.shape[1]))
+        for crop, scores in enumerate(background)
+        if scores.max() > FALSE_ALARM
+    ]

@@ -15,7 +15,7 @@ from passerby.training.convnet.model import EPSILON, INPUT_DEVIATION, INPUT_MEAN
 RANGE_QUANTILE, HEADROOM = 1 - 1e-5, 1.35
 """A byte's range ends this many times above that quantile of a layer's values. Clear people go further."""
 _RANGE_CROPS = 160
-_TRAINED_LENGTH = 1.7
+_TRAINED_LENGTH = 1.6
 
 
 def folded(layers: Sequence[Layer], parameters: Parameters, batches: Sequence[Array]) -> Weights:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from passerby.arrays import Boxes, Pixels
+from passerby.arrays import Array, Boxes, Pixels
 from passerby.detection.convnet.layers import LARGEST, sizes
 from passerby.labels.dataset import Sample
 from passerby.training.corpus import Corpus
@@ -17,35 +17,45 @@ LEAST_SIDE = 640
 
 
 class StoredImage(NamedTuple):
-    pixels: Pixels
+    halvings: Sequence[Array]
+    """The pixels, and then those halved again and again, as `paint` reads them."""
     people: Boxes
     ignore: Boxes
 
+    @property
+    def size(self) -> tuple[int, int]:
+        height, width = self.halvings[0].shape
+        return width, height
+
 
 def store_images(corpus: Corpus) -> Sequence[StoredImage]:
-    shapes, boxes, step = [], [], "Reading the images"
+    records = []
     with TemporaryFile() as file:
-        for image in corpus.visit(corpus.samples, _shrunk, np.random.default_rng(0)):
-            file.write(image.pixels.tobytes())
-            shapes.append(image.pixels.shape)
-            boxes.append(image[1:])
-            corpus.report(step, len(shapes), len(corpus.samples))
+        for levels, people, ignore in corpus.visit(corpus.samples, _prepared, np.random.default_rng(0)):
+            places = []
+            for pixels in levels:
+                places.append((file.tell(), pixels.shape))
+                file.write(pixels.tobytes() + b"\0")
+            records.append((places, people, ignore))
+            corpus.report("Reading the images", len(records), len(corpus.samples))
         file.flush()
-        every = np.asarray(np.memmap(file, np.uint8, "r"))
-    parts = np.split(every, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
-    return [
-        StoredImage(part.reshape(shape), *own) for part, shape, own in zip(parts, shapes, boxes, strict=True)
-    ]
+        every = np.memmap(file, np.uint8, "r")
+    return [StoredImage([words(every, *each) for each in places], *boxes) for places, *boxes in records]
 
 
-def _shrunk(sample: Sample, pixels: Pixels, _: np.random.Generator) -> StoredImage:
-    height, width, _depth = pixels.shape
-    scale = max(LEAST_SIDE / max(height, width), LARGEST / max(sizes(sample.people).min(initial=np.inf), 1))
-    if scale > 0.8:  # not worth the blur
-        return StoredImage(pixels, sample.people, sample.ignore)
-    size = max(round(width * scale), 1), max(round(height * scale), 1)
-    small, zoom = (
-        Image.fromarray(pixels).resize(size, Image.Resampling.HAMMING),
-        np.divide(size * 2, (width, height) * 2),
-    )
-    return StoredImage(np.asarray(small), sample.people * zoom, sample.ignore * zoom)
+def words(buffer: Array, start: int, shape: tuple[int, ...]) -> Array:
+    """(rows, columns) of 0x??BBGGRR, over pixels of three bytes each, which one more byte must follow."""
+    return np.ndarray(shape[:2], "<u4", buffer, start, (3 * shape[1], 3))
+
+
+def halvings(image: Image.Image) -> list[Pixels]:
+    return [np.asarray(image), *(halvings(image.reduce(2)) if max(image.size) > LARGEST / 2 else ())]
+
+
+def _prepared(sample: Sample, pixels: Pixels, _: np.random.Generator) -> tuple[list[Pixels], Boxes, Boxes]:
+    image, zoom = Image.fromarray(pixels), np.ones(4)
+    scale = max(LEAST_SIDE / max(image.size), LARGEST / max(sizes(sample.people).min(initial=np.inf), 1))
+    if scale < 0.8:  # worth the blur
+        size = max(round(image.width * scale), 1), max(round(image.height * scale), 1)
+        image, zoom = image.resize(size, Image.Resampling.HAMMING), np.divide(size * 2, image.size * 2)
+    return halvings(image), sample.people * zoom, sample.ignore * zoom

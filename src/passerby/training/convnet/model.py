@@ -1,4 +1,4 @@
-"""The network in JAX, with batch norm, and its loss."""
+"""The network in JAX, with batch norm."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -6,11 +6,9 @@ from typing import Any, TypeAlias
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 
 from passerby.arrays import Array
-from passerby.detection.convnet.layers import OFFSET, PERSON, SCORE, SIZE, STRIDE, Layer, unfolded
-from passerby.training.convnet import targets as target
+from passerby.detection.convnet.layers import SCORE, SIZE, Layer, unfolded
 
 Parameters: TypeAlias = dict[str, dict[str, Any]]
 """For each layer its `kernel` as a matrix, its `bias`, and for all but the last its batch norm's `gain`."""
@@ -21,7 +19,6 @@ INPUT_MEAN = np.repeat(np.array([100, 129, 125, 80, *[19] * 6], np.float32), 4)
 INPUT_DEVIATION = np.repeat(np.array([60, 16, 16, 45, *[25] * 6], np.float32), 4)
 """About those of the channel maps of photos."""
 EPSILON = 1e-4
-SCORE_WEIGHT, BOX_WEIGHT = 2.0, 1.5
 _PRIOR = -4.0
 
 
@@ -69,24 +66,3 @@ def forward(layers: Sequence[Layer], parameters: Parameters, inputs: Array) -> t
         values = unfolded(values) if layer.unfolds else values
         results[layer.name] = values = values + results[layer.adds] if layer.adds else values
     return (sums + own["bias"]).reshape(*shape, -1), moments
-
-
-def loss(layers: Sequence[Layer], parameters: Parameters, inputs: Array, targets: Array) -> tuple[Any, Any]:
-    """Quality focal loss (Li et al., NeurIPS 2020) and GIoU, for each crop; and the scores of all places."""
-    answers, _ = forward(layers, parameters, inputs)
-    scores, is_person = answers[..., SCORE], targets[..., target.IS_PERSON]
-    centre = answers[..., OFFSET : OFFSET + 2] * STRIDE
-    half = PERSON / 2 * jnp.exp(jnp.minimum(answers[..., SIZE : SIZE + 2], 2))
-    low, high = targets[..., target.BOX : target.BOX + 2], targets[..., target.BOX + 2 : target.BOX + 4]
-    shared = _area(jnp.maximum(jnp.minimum(centre + half, high) - jnp.maximum(centre - half, low), 0))
-    union = _area(2 * half) + _area(high - low) - shared + 1e-3
-    hull = _area(jnp.maximum(centre + half, high) - jnp.minimum(centre - half, low)) + 1e-3
-    quality = jax.lax.stop_gradient(shared / union) * is_person
-    focal = optax.sigmoid_binary_cross_entropy(scores, quality) * (jax.nn.sigmoid(scores) - quality) ** 2
-    boxes = BOX_WEIGHT * is_person * (2 - shared / union - union / hull)
-    total = SCORE_WEIGHT * targets[..., target.WEIGHT] * focal + boxes
-    return total.sum() / len(inputs), scores
-
-
-def _area(sides: Any) -> Any:
-    return sides[..., 0] * sides[..., 1]

@@ -1,4 +1,6 @@
-"""What the network should answer at each place of a crop."""
+"""What the network should find in a crop, and the places that count neither way."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,54 +10,65 @@ from passerby.jit import kernel
 
 CROP = 128
 PLACES = CROP // STRIDE
-WEIGHT, IS_PERSON, BOX, TARGETS = 0, 1, 2, 6
-"""A target: what its score counts for, whether it is a person's, and their box from the place's centre."""
-SLACK = 1.22
-"""Somebody who is this much outside the network's sizes is neither a person to find nor background."""
+MOST_PEOPLE = 20
+"""In a crop. Any more count neither way."""
+CENTRAL = 0.36
+"""A place may answer for a person if it is within this share of their box from its centre, or a stride."""
+SIZES = 21, SMALLEST + 2, LARGEST - 2, 108
+"""The wanted score rises from 0 between the first two sizes, and falls to 0 between the last two. So the
+octave that suits a person best gives the box that survives suppression."""
 LEAST_IN_VIEW = 0.3
-"""Likewise somebody with less than this share of their box in the crop."""
+"""Somebody with less than this share of their box in view is neither a person to find nor background."""
 
 
-def targets(people: Boxes, ignore: Boxes) -> Array:
-    """(PLACES, PLACES, TARGETS)."""
-    out = np.zeros((PLACES, PLACES, TARGETS), np.float32)
-    _assign(people, ignore, np.full((PLACES, PLACES), np.inf), out)
-    return out
+class Targets(NamedTuple):
+    people: Array
+    """(crops, MOST_PEOPLE, 4), with rows of zeros after the last person."""
+    counted: Array
+    """(crops, PLACES, PLACES): whether a place that answers for nobody is background."""
+
+
+def blank_targets(crops: int) -> Targets:
+    return Targets(np.zeros((crops, MOST_PEOPLE, 4), np.float32), np.ones((crops, PLACES, PLACES), bool))
 
 
 @kernel
-def _assign(people: Array, ignore: Array, nearest: Array, out: Array) -> None:
-    """The four places around a person's centre are theirs, unless they are nearer to another's."""
-    out[:, :, WEIGHT] = 1
+def add_targets(people: Boxes, ignore: Boxes, tile: tuple[int, ...], kept: Array, counted: Array) -> None:
+    """Add the labels of one tile to its crop's `kept` people and `counted` places."""
+    count = 0
+    while count < MOST_PEOPLE and kept[count, 2]:
+        count += 1
     for box in ignore:
-        _silence(box[0] - STRIDE / 2, box[1] - STRIDE / 2, box[2] + STRIDE / 2, box[3] + STRIDE / 2, out)
+        _silence((box[0], box[1], box[2], box[3]), 0.5, STRIDE / 2, 0.0, tile, counted)
     for box in people:
-        left, top, right, bottom = max(box[0], 0.0), max(box[1], 0.0), min(box[2], CROP), min(box[3], CROP)
-        width, height, x, y = right - left, bottom - top, (left + right) / 2, (top + bottom) / 2
+        left, top = max(box[0], tile[0], 0), max(box[1], tile[1], 0)
+        right, bottom = min(box[2], tile[2], CROP), min(box[3], tile[3], CROP)
+        width, height = right - left, bottom - top
         size = max(height, WIDTH_WEIGHT * width)
-        if width <= 0 or height <= 0 or size > SLACK * LARGEST:
+        if width <= 0 or height <= 0 or not SIZES[0] < size < SIZES[3]:
             continue
         in_view = width * height / ((box[2] - box[0]) * (box[3] - box[1]))
-        if in_view < LEAST_IN_VIEW or not SMALLEST <= size <= LARGEST:
-            reach = (1.5 if size * SLACK >= SMALLEST else 0.75) * STRIDE
-            _silence(x - reach, y - reach, x + reach, y + reach, out)
-            continue
-        first_row, first_column = int(np.floor(y / STRIDE - 0.5)), int(np.floor(x / STRIDE - 0.5))
-        for row in range(max(first_row, 0), min(first_row + 2, PLACES)):
-            for column in range(max(first_column, 0), min(first_column + 2, PLACES)):
-                own_x, own_y, target = (column + 0.5) * STRIDE, (row + 0.5) * STRIDE, out[row, column]
-                distance = (x - own_x) ** 2 + (y - own_y) ** 2
-                if distance < nearest[row, column]:
-                    nearest[row, column], target[WEIGHT], target[IS_PERSON] = distance, 1, 1
-                    target[BOX], target[BOX + 1] = left - own_x, top - own_y
-                    target[BOX + 2], target[BOX + 3] = right - own_x, bottom - own_y
+        if in_view >= LEAST_IN_VIEW and count < MOST_PEOPLE:
+            kept[count, 0], kept[count, 1], kept[count, 2], kept[count, 3] = left, top, right, bottom
+            count += 1
+        else:
+            _silence((left, top, right, bottom), CENTRAL, 0.0, 1.5 * STRIDE, tile, counted)
 
 
 @kernel
-def _silence(left: float, top: float, right: float, bottom: float, out: Array) -> None:
-    """No weight for the places in this box, unless they are somebody's."""
+def _silence(
+    box: tuple[float, ...], share: float, margin: float, least: float, tile: tuple[int, ...], counted: Array
+) -> None:
+    """The tile's places within a share of the box from its centre, plus a margin, or within `least`."""
+    x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+    across, down = (
+        max(share * (box[2] - box[0]) + margin, least),
+        max(share * (box[3] - box[1]) + margin, least),
+    )
+    left, right = max(x - across, tile[0] - STRIDE / 2), min(x + across, tile[2] + STRIDE / 2)
+    top, bottom = max(y - down, tile[1] - STRIDE / 2), min(y + down, tile[3] + STRIDE / 2)
     for row in range(PLACES):
         if top <= (row + 0.5) * STRIDE <= bottom:
             for column in range(PLACES):
-                if left <= (column + 0.5) * STRIDE <= right and not out[row, column, IS_PERSON]:
-                    out[row, column, WEIGHT] = 0
+                if left <= (column + 0.5) * STRIDE <= right:
+                    counted[row, column] = False

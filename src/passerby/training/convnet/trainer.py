@@ -35,7 +35,8 @@ def fit_weights(
     cropper, rng = Cropper(images, sets, recipe.augment), np.random.default_rng(seed)
     steps = min(schedule.steps, math.ceil(len(images) * schedule.crops_per_image / (PART * PARTS)))
     batches = [
-        cropper.batch(PART, np.empty((0, 4)), rng).inputs for _ in range(min(MEASURED_PARTS, steps * PARTS))
+        cropper.batch(PART, np.empty((0, 4)), rng, mosaics=False).inputs
+        for _ in range(min(MEASURED_PARTS, steps * PARTS))
     ]
     parameters = unfolded_weights(start, batches) if start else model.initial(layers, rng)
     run = (
@@ -45,7 +46,7 @@ def fit_weights(
     )
     identity = hashlib.sha256(repr(run).encode())
     for image in images:
-        identity.update(image.people.tobytes() + image.ignore.tobytes() + image.pixels[0].tobytes())
+        identity.update(image.people.tobytes() + image.ignore.tobytes() + image.halvings[-1].tobytes())
     saving = (checkpoint, identity.hexdigest()) if checkpoint else None
     parameters = descend(
         recipe, parameters, cropper, steps, seed, thread_count(corpus.threads), corpus.report, saving

@@ -1,71 +1,84 @@
-"""Painting a turned and scaled view of an image, and changing its light."""
+"""Painting a turned and scaled view of an image."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy import float32 as f32
 from numpy import uint64 as u64
 
-from passerby.arrays import Array, Boxes, Floats, Pixels, Planes
-from passerby.detection.pyramid import Pyramid
+from passerby.arrays import Array, Boxes, Planes
 from passerby.jit import kernel
+from passerby.training.convnet.images import StoredImage
 
 _ONE = 1 << 24
 """Positions are fixed-point numbers."""
 _COLOURS, _HALVES = 0x00FF00FF00FF, 0x008000800080
 
 
+Area: TypeAlias = tuple[int, int, int, int]
+
+
 class View(NamedTuple):
-    """A point of the image is at `matrix @ point + shift` in the view."""
+    """A point x, y of the image is at `a x + b y + across`, `c x + d y + down` in the view."""
 
-    matrix: Floats
-    shift: Floats
+    a: float
+    b: float
+    across: float
+    c: float
+    d: float
+    down: float
 
-    def boxes(self, boxes: Boxes, are_round: bool) -> Boxes:
-        """A person is nearer to the ellipse in their box than to the box, which matters once it is turned."""
+    @property
+    def zoom(self) -> float:
+        return math.sqrt(abs(self.a * self.d - self.b * self.c))
+
+    def point(self, x: float, y: float) -> tuple[float, float]:
+        return self.a * x + self.b * y + self.across, self.c * x + self.d * y + self.down
+
+    def extent(self, width: float, height: float) -> tuple[float, float]:
+        """A person's. They are nearer to the ellipse in their box than to the box, once it is turned."""
+        return math.hypot(self.a * width, self.b * height), math.hypot(self.c * width, self.d * height)
+
+    def around(self, area: Area) -> tuple[float, float, float, float]:
+        left, top, right, bottom = self.boxes(np.array([area], float), False)[0].tolist()
+        return left, top, right, bottom
+
+    def boxes(self, boxes: Boxes, are_people: bool) -> Boxes:
         seen = np.empty(boxes.shape)
-        _transform(boxes, self.matrix, self.shift, are_round, seen)
+        _transform(boxes, tuple(self), are_people, seen)
         return seen
 
+    def scaled(self, zoom: float) -> "View":
+        return View(*[each * zoom for each in self])
+
+    def moved(self, across: float, down: float) -> "View":
+        return View(self.a, self.b, self.across + across, self.c, self.d, self.down + down)
+
     def inverse(self) -> "View":
-        (a, b), (c, d) = self.matrix.tolist()
-        matrix = np.array([[d, -b], [-c, a]]) / (a * d - b * c)
-        return View(matrix, -matrix @ self.shift)
+        turn = View(self.d, -self.b, 0.0, -self.c, self.a, 0.0).scaled(
+            1 / (self.a * self.d - self.b * self.c)
+        )
+        return turn.moved(*turn.point(-self.across, -self.down))
 
 
-def paint(pixels: Pixels, view: View, area: tuple[int, int, int, int], out: Planes, blur: int = 0) -> None:
+def paint(image: StoredImage, view: View, area: Area, out: Planes, blur: int = 0) -> None:
     """Within an area of `out`, and where the view has any image. It resamples as `Pyramid.cut` does.
 
     With a `blur` of 1 it reads from the next coarser halving.
     """
-    back = view.inverse()
-    (a, b), (c, d) = back.matrix.tolist()
-    halvings = max(int(math.log2(abs(a * d - b * c)) / 2 + 1e-6), 0) + blur
-    unit, area = (
-        1 << halvings,
-        (max(area[0], 0), max(area[1], 0), min(area[2], out.shape[2]), min(area[3], out.shape[1])),
-    )
-    left, top, right, bottom = (int(side // unit) for side in back.boxes(np.array([area], float), False)[0])
-    left, top = max(left - 1, 0) * unit, max(top - 1, 0) * unit
-    part = pixels[top : max(bottom + 2, 0) * unit, left : max(right + 2, 0) * unit]
-    if part.size:
-        x, y = (back.shift - (left, top)).tolist()
-        mapping = a / unit, b / unit, x / unit, c / unit, d / unit, y / unit
-        _paint(
-            Pyramid(part).halving(halvings).view(np.uint32)[..., 0],
-            mapping,
-            (part.shape[1] / unit, part.shape[0] / unit),
-            area,
-            out,
-        )
+    back, (width, height) = view.inverse(), image.size
+    level = min(max(int(math.log2(back.zoom) + 1e-6), 0) + blur, len(image.halvings) - 1)
+    area = max(area[0], 0), max(area[1], 0), min(area[2], out.shape[2]), min(area[3], out.shape[1])
+    share = 0.5**level
+    _paint(image.halvings[level], tuple(back.scaled(share)), (width * share, height * share), area, out)
 
 
 @kernel
-def _transform(boxes: Array, matrix: Array, shift: Array, are_round: bool, out: Array) -> None:
+def _transform(boxes: Array, view: tuple[float, ...], are_round: bool, out: Array) -> None:
     for i, box in enumerate(boxes):
-        for axis, (of_x, of_y) in enumerate(((matrix[0, 0], matrix[0, 1]), (matrix[1, 0], matrix[1, 1]))):
-            centre = (of_x * (box[0] + box[2]) + of_y * (box[1] + box[3])) / 2 + shift[axis]
+        for axis in range(2):
+            of_x, of_y, shift = view[3 * axis], view[3 * axis + 1], view[3 * axis + 2]
+            centre = (of_x * (box[0] + box[2]) + of_y * (box[1] + box[3])) / 2 + shift
             across, down = abs(of_x) * (box[2] - box[0]) / 2, abs(of_y) * (box[3] - box[1]) / 2
             half = math.hypot(across, down) if are_round else across + down
             out[i, axis], out[i, axis + 2] = centre - half, centre + half
@@ -75,7 +88,7 @@ def _transform(boxes: Array, matrix: Array, shift: Array, are_round: bool, out: 
 def _paint(
     source: Array, mapping: tuple[float, ...], size: tuple[float, float], area: tuple[int, ...], out: Array
 ) -> None:
-    """out (3, h, w) from source (rows, columns) of 0x00BBGGRR, of which the image fills `size`."""
+    """out (3, h, w) from source (rows, columns) of 0x??BBGGRR, of which the image fills `size`."""
     last_row, last_column = source.shape[0] - 1, source.shape[1] - 1
     step_u, step_v, end_u, end_v = (
         int(mapping[0] * _ONE),
@@ -108,22 +121,3 @@ def _spread(word: int) -> int:
 @kernel
 def _blend(first: int, second: int, weight: int) -> int:
     return (first * (256 - weight) + second * weight + _HALVES) >> 8 & _COLOURS
-
-
-@kernel
-def relight(planes: Array, mixing: Array, curve: Array, noise: Array, deviation: f32, out: Array) -> None:
-    """out (3, n): planes (3, n) mixed by a 3x3 matrix, looked up in curve (256,), plus noise (n,)."""
-    red, green, blue = planes[0], planes[1], planes[2]
-    for colour in range(3):
-        own, of_red, of_green, of_blue = out[colour], mixing[colour, 0], mixing[colour, 1], mixing[colour, 2]
-        for i in range(len(own)):
-            own[i] = _byte(of_red * f32(red[i]) + of_green * f32(green[i]) + of_blue * f32(blue[i]))
-        for i in range(len(own)):
-            own[i] = curve[own[i]]
-        for i in range(len(own) if deviation else 0):
-            own[i] = _byte(f32(own[i]) + deviation * noise[i])
-
-
-@kernel
-def _byte(value: f32) -> np.int32:
-    return np.int32(min(max(value + f32(0.5), f32(0)), f32(255)))
