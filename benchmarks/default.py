@@ -1,4 +1,4 @@
-"""The default model beside YOLOX-nano, sized, in one run: accuracy, false alarms and speed."""
+"""The default model and `thorough` beside YOLOX-nano, sized, in one run: accuracy, false alarms and speed."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -50,7 +50,7 @@ def photos_of_nobody(shared: Path, people_full: Path) -> list[Sample]:
 def speed(shared: Path) -> Iterator[list[object]]:
     model, peer, pets = passerby.load(), yolox.SizedYolox(shared), Clip(shared, "pets-s2l1")
 
-    def whole_frames(name: str) -> list[float]:
+    def whole_frames(name: str, model: passerby.Detector = model) -> list[float]:
         works = [partial(each.detect, min_height=MIN_HEIGHTS[name]) for each in (model, peer)]
         return cpu_milliseconds(works, some_frames(shared, name, 60))
 
@@ -70,6 +70,7 @@ def speed(shared: Path) -> Iterator[list[object]]:
         pets.run(model, empty_scene(pets), track=True)[1],
         times[1],
     )
+    yield row("`thorough` on pets-s2l1, whole frames", *whole_frames("pets-s2l1", passerby.load("thorough")))
 
 
 def main() -> None:
@@ -77,12 +78,12 @@ def main() -> None:
     parser.add_argument("--people-full", type=Path, default=Path("build/people-full"))
     args = parser.parse_args()
     table(["CPU a frame", "`default`", yolox.TITLE, "speed"], speed(args.shared))
-    detectors = passerby.load(), yolox.SizedYolox(args.shared)
-    table(["best F1 (F1 at 0.5), or LAMR", "`default`", yolox.TITLE], accuracy(args.shared, detectors))
+    detectors = passerby.load(), passerby.load("thorough"), yolox.SizedYolox(args.shared)
+    table(["best F1 (F1 at 0.5), or LAMR", "`default`", "`thorough`", yolox.TITLE], accuracy(args.shared, detectors))
     empty = photos_of_nobody(args.shared, args.people_full)
     alarms = (curve(empty, detect_dataset(each, empty, 100)).at(0.5).fppi for each in detectors)
     print(
-        "\nFalse alarms a photo, in {} photos of nobody: {:.3f}, and the peer {:.3f}.".format(
+        "\nFalse alarms a photo, in {} photos of nobody: {:.3f}, `thorough` {:.3f}, and the peer {:.3f}.".format(
             len(empty), *alarms
         )
     )

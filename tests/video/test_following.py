@@ -118,3 +118,8 @@ def test_a_flash_ends_no_track_but_a_blank_second_does(frames, faults, ids):
     results = list(Follower(Settings(), looks_ahead=True).follow(map(observed, range(60))))
     assert sum(result.fault == "blank" for result in results) == faults
     assert {track for result in results for track in result.people.tracker_id} == ids
+
+
+def test_a_track_that_began_on_two_people_does_not_stay_too_tall():
+    results = tracked(lambda t: [50 + 20 * t, 100, 38, 135 if t < 1 else 100, 0.9])
+    assert results[-1].people.xyxy[0, 3] == pytest.approx(200, abs=1)

@@ -92,7 +92,7 @@ def test_the_filter_matches_a_kalman_filter_in_matrices():
     motion, spread = np.array([[1, step], [0, 1]]), np.array([[step**2 / 3, step / 2], [step / 2, 1]]) * step
     for frame in range(40):
         x, y, height, width = seen = np.array([100 + 6 * frame, 200, 100, 45]) + rng.normal(0, 2, 4)
-        people = tracker.update(
+        tracker.update(
             Detections([[x - width / 2, y - height / 2, x + width / 2, y + height / 2]]), frame * step
         )
         if frame == 0:
@@ -104,10 +104,7 @@ def test_the_filter_matches_a_kalman_filter_in_matrices():
             gain = covariance[:, :, 0] / (covariance[:, 0, 0] + (error * state[2, 0]) ** 2)[:, None]
             state += gain * (seen - state[:, 0])[:, None]
             covariance -= gain[:, :, None] * covariance[:, None, 0]
-        x, y, height, width = state[:, 0]
-        np.testing.assert_allclose(
-            people.xywh, [[x - width / 2, y - height / 2, width, height]][: frame > 1] or np.empty((0, 4))
-        )
+        np.testing.assert_allclose(tracker.table["place"], [state[:, 0]])
 
 
 def test_histograms_match_a_naive_version_and_tell_people_apart(detector, street):

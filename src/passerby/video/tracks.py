@@ -46,6 +46,8 @@ HIDDEN_SHARE = 0.3, 0.85
 """A box of this share of a walker's height, with their top and their width, has the legs hidden."""
 _UNKNOWN = 0.9
 """The likeness of boxes without colours."""
+WHOLE_ASPECT = 0.5
+"""A narrower box is of a whole person, however tall their track thought them."""
 
 X, Y, HEIGHT, WIDTH = range(4)
 TRACK = np.dtype(
@@ -233,7 +235,8 @@ def report(tracks: Array, threshold: float, frame: Frame, out: Array) -> int:
     count = 0
     for i in range(len(tracks)):
         track, row = tracks[i], out[count]
-        place, unseen = track["place"], track["unseen"]
+        unseen = track["unseen"]
+        place = track["place"] if unseen else track["last_place"]  # the filter lags behind whoever turns
         for axis, side in enumerate((place[WIDTH], place[HEIGHT])):
             row[axis] = max(place[axis] - side / 2, frame[axis])
             row[axis + 2] = min(place[axis] + side / 2, frame[axis + 2])
@@ -251,7 +254,7 @@ def _whole(track: Array, box: Array, frame: Frame) -> Place:
     is_walker = track["age"] > RECENT_SECONDS and own[WIDTH] * WIDTHS_TALL < own[HEIGHT]
     is_short = HIDDEN_SHARE[0] < height / own[HEIGHT] < HIDDEN_SHARE[1] and box[3] < frame[3] - 1
     has_top = abs(box[1] - (own[Y] - own[HEIGHT] / 2)) < 0.12 * own[HEIGHT] and width > 0.7 * own[WIDTH]
-    if is_walker and is_short and has_top:
+    if is_walker and is_short and has_top and width > WHOLE_ASPECT * height:
         return x, box[1] + own[HEIGHT] / 2, own[HEIGHT], width
     return x, y, height, width
 
