@@ -79,11 +79,14 @@ def main() -> None:
     args = parser.parse_args()
     table(["CPU a frame", "`default`", yolox.TITLE, "speed"], speed(args.shared))
     detectors = passerby.load(), passerby.load("thorough"), yolox.SizedYolox(args.shared)
-    table(["best F1 (F1 at 0.5), or LAMR", "`default`", "`thorough`", yolox.TITLE], accuracy(args.shared, detectors))
+    table(
+        ["best F1 (F1 at 0.5), or LAMR", "`default`", "`thorough`", yolox.TITLE],
+        accuracy(args.shared, detectors),
+    )
     empty = photos_of_nobody(args.shared, args.people_full)
     alarms = (curve(empty, detect_dataset(each, empty, 100)).at(0.5).fppi for each in detectors)
     print(
-        "\nFalse alarms a photo, in {} photos of nobody: {:.3f}, `thorough` {:.3f}, and the peer {:.3f}.".format(
+        "\nFalse alarms a photo, in {} photos of nobody: {:.3f}, thorough {:.3f}, the peer {:.3f}.".format(
             len(empty), *alarms
         )
     )

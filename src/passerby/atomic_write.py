@@ -27,14 +27,18 @@ def flush_to_disk(path: Path) -> None:
 def atomic_write(path: Path) -> Iterator[Path]:
     """A place to write to, which replaces `path` if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = temporary_path(path.parent)
+    if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+        yield path
+        return
+    target = Path(os.path.realpath(path))
+    temporary = temporary_path(target.parent)
     try:
         yield temporary
         flush_to_disk(temporary)
-        temporary.replace(path)
+        temporary.replace(target)
     except OSError as error:
         if error.errno and error.filename in (None, str(temporary)):
-            error.filename = str(path)
+            raise OSError(error.errno, error.strerror, str(path)) from error
         raise
     finally:
         temporary.unlink(missing_ok=True)

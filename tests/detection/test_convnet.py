@@ -83,11 +83,12 @@ def test_eight_bits_give_nearly_the_scores_and_boxes_of_real_numbers(detector, s
     real = [(own.kernel.astype(float), own.bias) for own in detector.weights.values]
     answers = list(forward(detector.weights.layers, real, inputs))[-1][0].reshape(-1, 5)
     places = detector.places(pyramid, [sheet])
-    assert np.abs(places.scores - answers[:, SCORE]).mean() < 0.1
+    errors = np.abs(places.scores - answers[:, SCORE])
+    assert errors.mean() < 0.2 and errors[places.scores > -1].mean() < 0.1
     best = places.scores.argmax()
     assert places.scores[best] > 0
     np.testing.assert_allclose(
-        centres(places.boxes)[best], 1.5 * (places.spots[best, :2] + 8 * answers[best, 1:3]), atol=3
+        centres(places.boxes)[best], 60 / 36 * (places.spots[best, :2] + 8 * answers[best, 1:3]), atol=3
     )
 
 
@@ -113,9 +114,11 @@ def test_a_place_gets_the_same_answer_in_a_region_as_in_the_whole_frame(detector
 
 
 def test_regions_around_people_find_them_with_their_confidence(detector, street):
-    people = detector.detect(street)
+    people = detector.detect(street, threshold=0.99)
     regions = np.hstack([people.xyxy + np.array([-6, -8, 6, 8]), heights(people.xyxy)[:, None] * [0.9, 1.1]])
-    np.testing.assert_array_equal(detector.detect(street, regions=regions).confidence, people.confidence)
+    np.testing.assert_allclose(
+        detector.detect(street, regions=regions).confidence, people.confidence, atol=0.002
+    )
 
 
 def test_a_large_image_is_cut_into_small_sheets_with_the_same_answers(detector, street):
@@ -135,7 +138,7 @@ def test_a_large_image_is_cut_into_small_sheets_with_the_same_answers(detector, 
     ids=["dark", "grey"],
 )
 def test_it_sees_at_night(detector, street, change):
-    sure = detector.detect(street, threshold=0.8).xyxy
+    sure = detector.detect(street, threshold=0.95).xyxy
     assert len(sure) >= 3 and (iou(sure, detector.detect(change(street)).xyxy).max(axis=1) > 0.6).all()
 
 

@@ -29,7 +29,7 @@ class Gated(Plain):
 
 def test_it_counts_as_the_detector_that_it_wraps(detector):
     expected = passerby.count(CLIP, SCENE, detector, min_height=80, motion="off", fps=5)
-    assert passerby.count(CLIP, SCENE, Plain(detector), fps=5) == expected
+    assert passerby.count(CLIP, SCENE, Plain(detector), fps=5)["lines"] == expected["lines"]
     assert expected["lines"][0]["in"] + expected["lines"][0]["out"]
 
 

@@ -107,7 +107,7 @@ def test_any_regions(name, rng, street):
     shape = tuple(rng.integers(100, 170, 2).tolist())
     pixels = picture(rng, street, shape)
     detector, pyramid = model(name, pixels), Pyramid(pixels)
-    levels = detector.levels(shape, 75, 100) if "default" not in name else None
+    levels = detector.levels(shape, 75, 100) if hasattr(detector, "levels") else None
     for count in (0, 1, 6):
         corners, low = rng.uniform(-40, 150, (count, 2)), rng.uniform(50, 100, (count, 1))
         regions = np.hstack([corners, corners + rng.uniform(-5, 120, (count, 2)), low, 1.3 * low])

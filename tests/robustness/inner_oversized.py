@@ -140,7 +140,7 @@ def test_a_tiny_height(refusal, command, name, heights):
         ((10**5, 10**5, 3), None, "over the limit"),
         ((1, 10**10), None, "over the limit"),
         ((10**10, 1, 4), None, "over the limit"),
-        ((3000, 4000, 3), 5, "Raise the minimum height to 13"),
+        ((3000, 4000, 3), 5, "Raise the minimum height to 12"),
         ((1, 1, 3), 1e-3, "Raise the minimum height to 1"),
     ],
 )

@@ -43,6 +43,7 @@ class Follower:
         self._tracker = Tracker(
             self._threshold, trial_seconds=LONG_TRIAL_SECONDS if looks_ahead else TRIAL_SECONDS
         )
+        self._pictures = 0
         self._checker = Checker(settings) if checks else None
         self._stopwatch, self._gaps, self._waiting = Stopwatch(), Gaps(settings.fps), deque[_Waiting]()
         self._clock, self._unsearched, self._step, self._blank_since = 0.0, 0.0, math.inf, math.inf
@@ -63,6 +64,8 @@ class Follower:
             self._track(
                 observation, max(step, min(self._unsearched, LONGEST_STEP)) if self._searched else SHORT_STEP
             )
+        elif not self._history and self._pictures == 1 and self._unsearched >= TRIAL_SECONDS:
+            self._tracker.confirm(0.0, 1)  # one still picture is all that there is to go by
         if result.fault and not self._had_fault:
             self._backdate(result.fault)
         self._waiting.append(_Waiting(result, observation, self._clock, is_apart))
@@ -80,7 +83,7 @@ class Follower:
             self._confirm(is_alone=self._waiting[-1].is_apart or self._searched == 1)
         ready = [self._settled(self._waiting.popleft()) for _ in range(len(self._waiting))]
         self._tracker.forget()
-        self._history, self._searched = self._history and History(), 0
+        self._history, self._searched, self._pictures = self._history and History(), 0, 0
         return ready
 
     def follow(self, observations: Iterable[Observation]) -> Iterator[Result]:
@@ -113,6 +116,7 @@ class Follower:
 
     def _track(self, observation: Observation, seconds: float) -> None:
         result, self._unsearched, self._searched = observation.result, 0.0, self._searched + 1
+        self._pictures += result.fault != "blank"
         people, size, (across, down), aspect = result.people, result.size, result.shift, result.pixel_aspect
         if aspect != 1:
             people = Detections(people.xyxy * [aspect, 1, aspect, 1], people.confidence)
@@ -130,7 +134,7 @@ class Follower:
 
     def _settled(self, frame: _Waiting) -> Result:
         result = frame.result
-        if not frame.observation.is_repeat:
+        if not (self._history and frame.observation.is_repeat):
             found = (
                 self._history.people(frame.clock, self._threshold)
                 if self._history
