@@ -53,6 +53,11 @@ def with_aspect(boxes: Boxes, aspect: float = PERSON_ASPECT) -> Boxes:
     return from_centres(centres(boxes), heights(boxes)[:, None] * np.array([aspect, 1.0]))
 
 
+def widened(boxes: Boxes, factor: float) -> Boxes:
+    """The boxes in an image that is `factor` times as wide, and as tall."""
+    return boxes * [factor, 1, factor, 1]
+
+
 def intersections(first: Boxes, second: Boxes) -> Floats:
     """The area that each pair shares, shaped (len(first), len(second))."""
     low = np.maximum(first[:, None, :2], second[None, :, :2])
@@ -105,6 +110,12 @@ class Detections:
     def xywh(self) -> Boxes:
         """Rows of left, top, width, height."""
         return np.hstack([self.xyxy[:, :2], self.xyxy[:, 2:] - self.xyxy[:, :2]])
+
+    def widened(self, factor: float) -> Detections:
+        """The same people in an image that is `factor` times as wide, and as tall."""
+        return (
+            self if factor == 1 else Detections(widened(self.xyxy, factor), self.confidence, self.tracker_id)
+        )
 
     def __len__(self) -> int:
         return len(self.confidence)

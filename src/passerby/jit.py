@@ -10,10 +10,11 @@ delete `__pycache__` after changing a constant that another file's kernels read.
 import ctypes
 import logging
 import math
-from collections.abc import Callable
-from contextlib import suppress
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
-from threading import get_ident
+from threading import current_thread, get_ident, main_thread
 from typing import Any, TypeVar, cast
 
 import numba
@@ -37,6 +38,7 @@ def kernel(function: Function, fast_math: frozenset[str] = _FAST_MATH) -> Functi
     compiled = numba.njit(nogil=True, error_model="numpy", fastmath=set(fast_math), _nrt=False)(function)
     with suppress(RuntimeError):  # no writable cache folder: compile in every process
         compiled.enable_caching()
+    compiled.compile = _interrupts_deferred()(compiled.compile)
     return cast(Function, compiled)
 
 
@@ -62,6 +64,23 @@ def scratch(make: Function) -> Function:
     """For a function that allocates a kernel's work arrays: each thread keeps those of its recent sizes."""
     kept = lru_cache(_KEPT_SCRATCH)(lambda thread, *sizes: make(*sizes))
     return cast(Function, lambda *sizes: kept(get_ident(), *sizes))
+
+
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """LLVM calls back into Python while it loads code, and an exception there crashes the process."""
+    caught: list[int] = []
+    numbers = (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ()
+    handlers = {number: own for number in numbers if callable(own := signal.getsignal(number))}
+    try:
+        for number in handlers:
+            signal.signal(number, lambda number, _: caught.append(number))
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for pending in caught:
+            signal.raise_signal(pending)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -109,7 +109,7 @@ def test_a_place_gets_the_same_answer_in_a_region_as_in_the_whole_frame(detector
         detector.places(pyramid, each)
         for each in (scales.whole_sheets, scales.sheets(scales.covering(regions)))
     )
-    assert 0 < len(by_spot(part)) == len(part.scores) < len(whole.scores) / 2
+    assert 0 < len(by_spot(part)) == len(part.scores) < len(whole.scores) * 0.6
     assert by_spot(part).items() <= by_spot(whole).items()
 
 

@@ -1,6 +1,7 @@
 import csv
 import json
 import tempfile
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -235,3 +236,18 @@ def test_a_wrong_call_stops_before_the_work(arguments, status, cause, film, caps
     Path("endless.csv").write_text("time,in\n12:00:00,9\n12:00:01,2\n")
     assert count("in", *arguments) == status
     assert cause in capsys.readouterr().err and not Path("out").exists()
+
+
+def test_a_long_recording_counts_the_same_whole_in_pieces_and_without_gating(shared, tmp_path, capsys):
+    def totals(*arguments):
+        shapes = "--line", "350,0,350,576", "--line", "550,0,550,576"
+        assert run("count", *arguments, *shapes, "--zone", "300,150,600,150,600,400,300,400", "--json") == 0
+        found = json.loads(capsys.readouterr().out)
+        return found["lines"], found["zones"][0]["visits"]
+
+    video = shared / "data/pets-s2l1/video.avi"
+    pixels, pieces = (frame.pixels for frame in read_video(video)), 0
+    while piece := list(islice(pixels, 100)):
+        make_video(tmp_path / f"{(pieces := pieces + 1)}.mkv", piece, codec="ffv1")
+    in_pieces = totals(tmp_path, "--start", "2026-01-01 12:00+00:00")
+    assert in_pieces[1] > 20 and in_pieces == totals(video) == totals(video, "--motion", "off")

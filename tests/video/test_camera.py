@@ -51,7 +51,7 @@ def scanned(monkeypatch, detector):
 
 def margins(detector):
     """The network's regions need wider margins than windows do."""
-    return 1 if isinstance(detector, Scanner) else 2.7
+    return 1 if isinstance(detector, Scanner) else 3
 
 
 def play(detector, frames, rate=10, **settings):

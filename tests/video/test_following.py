@@ -92,16 +92,16 @@ def test_no_frame_waits_over_two_seconds_and_large_ones_less():
 def test_smoothing_matches_a_naive_version(seed):
     rng = np.random.default_rng(seed)
     rows = np.column_stack([np.sort(rng.uniform(0, 3, 12)), np.ones((12, 3)), rng.uniform(50, 90, (12, 4))])
-    time, weights, out = rng.uniform(rows[0, 0], rows[-1, 0]), np.bartlett(11)[1:-1], np.empty((12, 6))
-    room = min(time - rows[0, 0], rows[-1, 0] - time)
-    x, y, height, width = (
-        np.average(
-            np.interp(time + min(room, reach) * np.linspace(-1, 1, 9), rows[:, 0], own), weights=weights
-        )
-        for own, reach in zip(
-            rows.T[4:], [smoothing.PLACE_SECONDS] * 2 + [smoothing.SIZE_SECONDS] * 2, strict=True
-        )
-    )
+    time, out = rng.uniform(rows[0, 0], rows[-1, 0]), np.empty((12, 6))
+
+    def mean(values, reach):
+        reach = min(time - rows[0, 0], rows[-1, 0] - time, reach)
+        count = 5 + 2 * np.sum(abs(rows[:, 0] - time) < reach)
+        samples = np.interp(time + reach * np.linspace(-1, 1, count), rows[:, 0], values)
+        return np.average(samples, weights=np.bartlett(count + 2)[1:-1])
+
+    x, y = (mean(own, smoothing.PLACE_SECONDS) for own in rows.T[4:6])
+    height, width = (mean(own, smoothing.SIZE_SECONDS) for own in rows.T[6:])
     assert smoothing._people_at(rows, time, 0.5, out) == 1
     np.testing.assert_allclose(out[0], [x - width / 2, y - height / 2, x + width / 2, y + height / 2, 1, 1])
 
@@ -123,3 +123,9 @@ def test_a_flash_ends_no_track_but_a_blank_second_does(frames, faults, ids):
 def test_a_track_that_began_on_two_people_does_not_stay_too_tall():
     results = tracked(lambda t: [50 + 20 * t, 100, 38, 135 if t < 1 else 100, 0.9])
     assert results[-1].people.xyxy[0, 3] == pytest.approx(200, abs=1)
+
+
+@pytest.mark.parametrize("rate", [15, 25, 30])
+def test_a_box_that_flickers_makes_a_straight_trail(rate):
+    results = tracked(lambda t: [50 + 70 * t, 100 + 6 * (round(t * rate) % 2), 40, 100, 0.9], rate)
+    assert np.ptp([result.people.xyxy[0, 3] for result in results[rate:-rate]]) < 0.5

@@ -11,7 +11,7 @@ import numpy as np
 
 from passerby.adapting.footage import EvenSample, Still, frames_of
 from passerby.arrays import Boxes
-from passerby.boxes import as_boxes
+from passerby.boxes import as_boxes, widened
 from passerby.errors import InputError
 from passerby.labels import load_dataset, read_pixels
 from passerby.labels.mot import read_mot_boxes
@@ -107,9 +107,7 @@ def _labelled_frames(source: Source, labels: Mapping[int, _Boxes]) -> Iterator[S
     with closing(frames_of(source, [])) as frames:
         for frame in frames:
             if frame.index in labels:
-                people, others = (
-                    boxes * [frame.stretch, 1, frame.stretch, 1] for boxes in labels[frame.index]
-                )
+                people, others = (widened(boxes, frame.stretch) for boxes in labels[frame.index])
                 yield Still(frame.squared().pixels, f"{source.path.name} frame {frame.index}", people, others)
             if frame.index >= last:
                 break

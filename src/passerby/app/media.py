@@ -17,6 +17,7 @@ import numpy as np
 from PIL import Image
 
 from passerby.arrays import Array, Pixels
+from passerby.boxes import widened
 from passerby.errors import InputError
 from passerby.media.decoding import decode_around
 from passerby.media.sources import LoadFrame, Source, loaded
@@ -142,7 +143,7 @@ class Media:
     def squared(self, position: int, box: Array) -> tuple[Pixels, Array]:
         """A frame and a box in it, with square pixels."""
         frame = Frame(self.pixels(position), 0, None, pixel_aspect=self.pixel_aspect)
-        return frame.squared().pixels, box * [self.stretch, 1, self.stretch, 1]
+        return frame.squared().pixels, widened(box, self.stretch)
 
     def pixels(self, position: int) -> Pixels:
         """As the detector saw them. Seeking is inexact in some formats, so a checksum finds the frame."""

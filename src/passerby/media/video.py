@@ -10,7 +10,6 @@ import numpy as np
 from PIL import Image
 
 from passerby.arrays import Pixels
-from passerby.boxes import Detections
 from passerby.media.drawing import as_png
 
 UNTIMED_RATE = 25
@@ -58,14 +57,6 @@ class Frame:
         size = round(self.size[0] * self.stretch), self.size[1]
         pixels = np.asarray(Image.fromarray(self.pixels).resize(size, Image.Resampling.BILINEAR))
         return Frame(pixels, self.index, self.time)
-
-    def unsquared(self, people: Detections) -> Detections:
-        """From the pixels of `squared` to this frame's own."""
-        if self.stretch == 1:
-            return people
-        return Detections(
-            people.xyxy / [self.stretch, 1, self.stretch, 1], people.confidence, people.tracker_id
-        )
 
     def __repr__(self) -> str:
         return f"<Frame {self.index}: {self.size[0]}x{self.size[1]}>"

@@ -118,10 +118,10 @@ class Follower:
         result, self._unsearched, self._searched = observation.result, 0.0, self._searched + 1
         self._pictures += result.fault != "blank"
         people, size, (across, down), aspect = result.people, result.size, result.shift, result.pixel_aspect
-        if aspect != 1:
-            people = Detections(people.xyxy * [aspect, 1, aspect, 1], people.confidence)
-            size = size and (round(size[0] * aspect), size[1])
-        self._tracker.step(people, seconds, size, observation.colours, (across * aspect, down))
+        size = size and (round(size[0] * aspect), size[1])
+        self._tracker.step(
+            people.widened(aspect), seconds, size, observation.colours, (across * aspect, down)
+        )
         if self._history:
             self._history.add(self._tracker.table, people.confidence, self._clock)
 
@@ -152,6 +152,6 @@ class Follower:
 
 def _in_frame(people: Detections, result: Result) -> Detections:
     """From the steady ground and square pixels to the frame's own."""
-    boxes = people.xyxy / [result.pixel_aspect, 1, result.pixel_aspect, 1] + result.shift * 2
+    boxes = people.widened(1 / result.pixel_aspect).xyxy + result.shift * 2
     boxes = boxes.clip(0, result.size * 2) if result.size else boxes
     return Detections(boxes, people.confidence, people.tracker_id)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from passerby.arrays import Array, Mask, Regions
-from passerby.boxes import Detections
+from passerby.boxes import Detections, widened
 from passerby.detection.detector import SMALLEST_DEFAULT_HEIGHT, Detector
 from passerby.detection.pyramid import Pyramid
 from passerby.labels.results import Result
@@ -82,13 +82,11 @@ class Observer:
             gate.watch.note(still)
         colours = histograms(pyramid, people.xyxy) if self._settings.track else None
         probes = self._prober.probe(steady, still, seconds) if self._prober else ()
-        if (stretch := frame.stretch) != 1:
-            people = frame.unsquared(people)
-            self.regions = None if self.regions is None else self.regions / [stretch, 1, stretch, 1, 1, 1]
+        if (stretch := frame.stretch) != 1 and self.regions is not None:
+            self.regions[:, :4] = widened(self.regions[:, :4], 1 / stretch)
         across, down = stabiliser.shift
-        return Observation(
-            Result("", 0, None, people, shift=(across / stretch, down)), colours, False, probes
-        )
+        result = Result("", 0, None, people.widened(1 / stretch), shift=(across / stretch, down))
+        return Observation(result, colours, False, probes)
 
     def _resize(self, shape: tuple[int, int]) -> None:
         own = self._settings

@@ -142,9 +142,7 @@ def replay(source: Source, results: Sequence[Result]) -> Iterator[DetectedFrame]
 
 
 def _observed(frame: DetectedFrame) -> DetectedFrame:
-    colours = histograms(
-        Pyramid(frame.squared().pixels), frame.people.xyxy * [frame.stretch, 1, frame.stretch, 1]
-    )
+    colours = histograms(Pyramid(frame.squared().pixels), frame.people.widened(frame.stretch).xyxy)
     return replace(frame, observation=Observation(frame.result, colours))
 
 

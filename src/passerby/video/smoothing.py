@@ -9,7 +9,7 @@ from passerby.video.tracking import LOST_SECONDS, best_first
 
 PLACE_SECONDS, SIZE_SECONDS = 0.3, 0.7
 """A box's centre, and its size, are averaged over so long each way."""
-_SAMPLES = 4
+_LEAST_SAMPLES = 2
 TIME, SERIAL, ID, CONFIDENCE, PLACE, COLUMNS = 0, 1, 2, 3, 4, 8
 """A sighting: when, of which track, its id or 0, the box's confidence, and its x, y, height and width."""
 
@@ -88,12 +88,14 @@ def _people_at(rows: Array, time: float, threshold: float, out: Array) -> int:
 @kernel
 def _mean(own: Array, column: int, time: float, reach: float) -> float:
     """Of a column, with straight lines between the sightings, under a triangle that is centred on `time`."""
-    total, row = 0.0, 0
-    for sample in range(-_SAMPLES, _SAMPLES + 1):
-        moment = time + reach * sample / _SAMPLES
+    total, row, samples = 0.0, 0, _LEAST_SAMPLES
+    for sighting in own:  # over two samples for each, or a box that flickers would alias into a zigzag
+        samples += abs(sighting[TIME] - time) < reach
+    for sample in range(-samples, samples + 1):
+        moment = time + reach * sample / samples
         while row < len(own) - 2 and own[row + 1, TIME] < moment:
             row += 1
         first, second = own[row], own[min(row + 1, len(own) - 1)]
         share = (moment - first[TIME]) / max(second[TIME] - first[TIME], 1e-9)
-        total += (_SAMPLES + 1 - abs(sample)) * (first[column] + share * (second[column] - first[column]))
-    return total / (_SAMPLES + 1) ** 2
+        total += (samples + 1 - abs(sample)) * (first[column] + share * (second[column] - first[column]))
+    return total / (samples + 1) ** 2

@@ -176,7 +176,7 @@ class _Loop:
             found = detector.search(
                 pyramid, *heights(pyramid.shape, own.min_height, own.max_height), None, own.threshold
             )
-            return frame.unsquared(found), None, None, None
+            return found.widened(1 / frame.stretch), None, None, None
 
         def work(task: _Task) -> tuple[Source, _Outcome]:
             return task.source, self._outcome(task.source, task.frame(), partial(find, task.source))

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from passerby.boxes import HEIGHT_SLACK, Detections
+from passerby.boxes import HEIGHT_SLACK, Detections, widened
 from passerby.detection.detector import SMALLEST_DEFAULT_HEIGHT
 from passerby.labels.results import Result
 from passerby.video.observing import Observation
@@ -39,13 +39,12 @@ class Checker:
         for confidence, verdict in observation.probes:
             is_seen = confidence > 0 and confidence >= self._threshold
             sums["seen" if is_seen else "missed" if verdict == "seen" else verdict] += 1
-        stretch = [result.pixel_aspect, 1, result.pixel_aspect, 1]
         strong = result.people.xyxy[result.people.confidence >= self._threshold]
-        for pace in self._pacer.paces((strong - result.shift * 2) * stretch, time).tolist():
+        for pace in self._pacer.paces(widened(strong - result.shift * 2, result.pixel_aspect), time).tolist():
             sums["fast" if pace > FAST else "slow" if pace < SLOW else "walking"] += 1
         if time >= self._due:
             self._due = time + SECONDS - 1e-3
-            for size in (tracked.xywh * stretch)[:, 2:].max(axis=1).tolist():
+            for size in tracked.widened(result.pixel_aspect).xywh[:, 2:].max(axis=1).tolist():
                 sums["short" if self._low / HEIGHT_SLACK <= size < AT_LIMIT * self._low else "tall"] += 1
         return dict(sums)
 

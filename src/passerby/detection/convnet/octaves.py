@@ -19,6 +19,9 @@ from passerby.jit import exact_kernel, kernel
 
 MAX_WIDTH, MAX_HEIGHT = 64, 64
 """Of a sheet, which bounds the memory."""
+VOTING, VOTING_ZOOM = 0.3, 1.1
+"""The places that vote for a box lie up to this share of it from its centre, in octaves that are this far
+from fitting it. With all of them, a box does not depend on how the gate came to ask for it."""
 _RIMS = 2.0 * REACH[0] + 1, 2.0 * REACH[1] + 1
 """What a patch takes beyond the blocks that it answers for: their reach on both sides, and a gutter."""
 
@@ -131,14 +134,14 @@ def _cover(regions: Array, steps: Array, bounds: Array, areas: Array) -> int:
     count = 0
     for octave, step in enumerate(steps):
         for region in regions:
-            is_too_tall = region[4] > LARGEST * step and octave < len(steps) - 1
-            if is_too_tall or (octave and not region[5] >= (PERSON + SMALLEST) / 2 * step):
+            is_too_tall = region[4] > VOTING_ZOOM * LARGEST * step and octave < len(steps) - 1
+            if is_too_tall or (octave and not region[5] >= SMALLEST / VOTING_ZOOM * step):
                 continue
             areas[count, 0] = octave
             for axis in range(2):
                 # The smallest person's centre comes nearest to the region's sides.
                 size = region[4] * (1.0 if axis else PERSON_ASPECT)
-                inset = min(size, region[axis + 2] - region[axis]) / 2 - STRIDE / 4 * step
+                inset = min(size, region[axis + 2] - region[axis]) / 2 - STRIDE / 4 * step - VOTING * size
                 for end, centre in enumerate((region[axis] + inset, region[axis + 2] - inset)):
                     block, first = np.floor(centre / step / BLOCK) + end, bounds[octave, axis]
                     areas[count, 1 + 2 * end + axis] = (
