@@ -1,4 +1,4 @@
-"""Adapting the default model to the first half of a video, measured on the second half."""
+"""Heights and fixtures without fine-tuning: learned on the first half of a video, measured on the second."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -52,7 +52,7 @@ def halves(shared: Path, name: str) -> tuple[list[Frame], Part]:
 
 def adapted(frames: Sequence[Frame], min_height: float, empty: Sequence[Empty] = ()) -> passerby.Detector:
     source = Decoded(Path("first half"), Path("first half"), frames)
-    return passerby.adapt(passerby.load(), [source], min_height=min_height, empty=empty).detector
+    return passerby.adapt(passerby.load(), [source], frames=0, min_height=min_height, empty=empty).detector
 
 
 def compare(part: Part, models: Sequence[passerby.Detector]) -> list[object]:

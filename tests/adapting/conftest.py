@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -8,6 +9,9 @@ import passerby
 from passerby.media.video import read_video
 from passerby.media.writing import VideoWriter
 from passerby.sample import CLIP
+
+adapt = partial(passerby.adapt, frames=0)
+"""These tests are of what needs no fine-tuning."""
 
 
 @pytest.fixture(scope="session")
@@ -59,4 +63,4 @@ def detector(request):
 
 @pytest.fixture(scope="session")
 def adaptation(detector):
-    return passerby.adapt(detector, [CLIP])
+    return adapt(detector, [CLIP])

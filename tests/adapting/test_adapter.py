@@ -9,13 +9,14 @@ from PIL import Image
 import passerby
 from passerby.adapting.statics import Empty
 from passerby.boxes import heights, iou
+from passerby.detection.adaptable import _warn_of_size
 from passerby.detection.perspective import feet
 from passerby.detection.pyramid import Pyramid
 from passerby.detection.sliding_window.scanner import Scanner
-from passerby.detection.trained import _warn_of_size
 from passerby.labels.results import Result, open_results
 from passerby.sample import CLIP
 from passerby.windows import Windows
+from tests.adapting.conftest import adapt
 
 SPOT = 200, 480
 """On the grass, where nobody walks."""
@@ -89,7 +90,7 @@ def test_explanations_add_up_to_the_adapted_confidence(adaptation, street):
 
 def test_somebody_who_never_moves_is_held_back_and_still_found(statue, detector):
     video, pixels, box = statue
-    result = passerby.adapt(detector, [video])
+    result = adapt(detector, [video])
     assert (iou(result.held_back.xyxy, box) > 0.5).any()
     assert iou(np.array([each.box for each in result.negatives]), box).max() < 0.1
     assert iou(np.array([each.box for each in result.people]), box).max() < 0.5
@@ -99,7 +100,7 @@ def test_somebody_who_never_moves_is_held_back_and_still_found(statue, detector)
 
 def test_somebody_who_stands_off_the_ground_is_still_found(walk, stand, film, detector):
     frames = [stand(pixels, 560, 400, 190) for pixels in walk]
-    model = passerby.adapt(detector, [film([pixels for pixels, _ in frames])]).detector
+    model = adapt(detector, [film([pixels for pixels, _ in frames])]).detector
     assert usual_at(model, 560, 400) < 130
     assert found(model, *frames[0])
 
@@ -110,7 +111,7 @@ def test_a_declared_figure_goes_but_a_person_in_its_place_is_found(
     video, pixels, box = statue
     height = heights(box)[0]
     Image.fromarray(stand(vacant, *SPOT, height)[0]).save(tmp_path / "empty.jpg")
-    result = passerby.adapt(detector, [video], empty=[tmp_path / "empty.jpg"])
+    result = adapt(detector, [video], empty=[tmp_path / "empty.jpg"])
     passerby.save(result.detector, tmp_path / "m.safetensors")
     model = passerby.load(tmp_path / "m.safetensors")
     assert not (iou(result.held_back.xyxy, box) > 0.5).any()
@@ -122,12 +123,12 @@ def test_a_declared_figure_goes_but_a_person_in_its_place_is_found(
     size = round(0.55 * height), round(1.2 * height)
     covered.paste(other.resize(size), (SPOT[0] - size[0] // 2, round(SPOT[1] - 1.1 * height)))
     assert found(model, covered, box)
-    assert not found(passerby.adapt(model, [video]).detector, pixels, box), "adapting again forgot it"
+    assert not found(adapt(model, [video]).detector, pixels, box), "adapting again forgot it"
 
 
 def test_marking_one_box_leaves_the_other_people_in_that_frame(statue, detector):
     video, pixels, box = statue
-    model = passerby.adapt(detector, [video], empty=[Empty(pixels, "marked", box[0])]).detector
+    model = adapt(detector, [video], empty=[Empty(pixels, "marked", box[0])]).detector
     others = detector.detect(pixels, threshold=0.95).xyxy
     assert not found(model, pixels, box)
     # Adapting may part one box around two people.
@@ -147,18 +148,18 @@ def test_marking_one_box_leaves_the_other_people_in_that_frame(statue, detector)
 )
 def test_a_moving_camera_is_refused(move, walk, film, detector):
     with pytest.raises(passerby.InputError, match="The camera moves"):
-        passerby.adapt(detector, [film([move(i, pixels) for i, pixels in enumerate(walk)])], min_height=120)
+        adapt(detector, [film([move(i, pixels) for i, pixels in enumerate(walk)])], min_height=120)
 
 
 def test_a_change_of_light_or_a_slight_sway_is_not_a_move(walk, film, detector):
     frames = [
         (np.roll(p, i % 3, axis=1) * (0.5 if i > 25 else 1)).astype(np.uint8) for i, p in enumerate(walk)
     ]
-    assert passerby.adapt(detector, [film(frames)], min_height=120).detector.site
+    assert adapt(detector, [film(frames)], min_height=120).detector.site
 
 
 def test_little_footage_teaches_nothing_and_says_so(walk, film, detector):
-    result = passerby.adapt(detector, [film(walk[:5])])
+    result = adapt(detector, [film(walk[:5])])
     assert ["heights were not learned" in result.notes[0], "not learned" in result.notes[1]] == [True, True]
     assert "learned nothing" in str(result.detector.site)
     np.testing.assert_array_equal(
@@ -174,7 +175,7 @@ def test_given_boxes_teach_what_the_footage_alone_does_not(name, walk, film, det
         with open_results(path) as results:
             for index, own in enumerate(people):
                 results.write(Result("elsewhere/camera.mp4", index, index / 10, own))
-    site = passerby.adapt(detector, [video], labels=path).detector.site
+    site = adapt(detector, [video], labels=path).detector.site
     coco = json.loads((labelled / "annotations.json").read_text())
     assert site.given_boxes == (len(coco["annotations"]) if name == "photos" else sum(map(len, people)))
     assert site.perspective and site.tuned and site.tracks == 0
@@ -185,13 +186,13 @@ def test_boxes_for_other_footage_are_refused(walk, film, detector, tmp_path):
     (tmp_path / "late.txt").write_text("900,1,150,90,30,70,1,-1,-1,-1\n")
     for name, cause in (("big.txt", "do not fit"), ("late.txt", "no person in any frame")):
         with pytest.raises(passerby.InputError, match=cause):
-            passerby.adapt(detector, [film(walk[:2])], labels=tmp_path / name)
+            adapt(detector, [film(walk[:2])], labels=tmp_path / name)
 
 
 def test_an_empty_picture_of_another_view_or_size_is_refused(walk, film, detector, vacant):
     for pixels, cause in ((vacant[::-1], "another view"), (vacant[:500], "768x500")):
         with pytest.raises(passerby.InputError, match=cause):
-            passerby.adapt(detector, [film(walk[:2])], empty=[Empty(pixels, "empty")])
+            adapt(detector, [film(walk[:2])], empty=[Empty(pixels, "empty")])
 
 
 def test_another_frame_size_is_said_and_gets_the_base_model(adaptation, detector, street, caplog):
@@ -219,7 +220,7 @@ def test_the_file_is_the_same_on_any_threads_and_holds_the_whole_model(
     adaptation, detector, street, tmp_path
 ):
     passerby.save(adaptation.detector, tmp_path / "a")
-    passerby.save(passerby.adapt(detector, [CLIP], threads=1).detector, tmp_path / "b")
+    passerby.save(adapt(detector, [CLIP], threads=1).detector, tmp_path / "b")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
     loaded, expected = passerby.load(tmp_path / "a"), adaptation.detector.detect(street, threshold=0)
     for model in (loaded, pickle.loads(pickle.dumps(loaded))):
@@ -232,7 +233,7 @@ def test_the_file_is_the_same_on_any_threads_and_holds_the_whole_model(
 @pytest.mark.parametrize("name", ["channels", "hog-pca-lbp"])
 def test_other_models_adapt_too(name, walk, film):
     base = passerby.load(name)
-    model = passerby.adapt(base, [film(walk[:30])], min_height=65).detector
+    model = adapt(base, [film(walk[:30])], min_height=65).detector
     sure = base.detect(walk[40], 65, threshold=0.9).xyxy
     assert model.site.perspective and model.site.tuned
     assert (iou(sure, model.detect(walk[40], 65).xyxy).max(axis=1) > 0.5).all()

@@ -12,7 +12,7 @@ from tests.cli.calling import run
 def test_writes_a_model_and_a_sheet_and_leaves_the_base_alone(street, tmp_path, capsys):
     base, out = tmp_path / "base.safetensors", tmp_path / "new" / "door.safetensors"
     shutil.copy(MODELS.find("default"), base)
-    assert run("adapt", CLIP, "--model", base, "--out", out, "--min-height", 60) == 0
+    assert run("adapt", CLIP, "--model", base, "--out", out, "--min-height", 60, "--frames", 0) == 0
     assert "door.sheet.png" in capsys.readouterr().err
     assert base.read_bytes() == MODELS.find("default").read_bytes()
     assert Image.open(out.with_name("door.sheet.png")).height > 1000
@@ -30,6 +30,9 @@ def test_writes_a_model_and_a_sheet_and_leaves_the_base_alone(street, tmp_path, 
         (["/dev/video7"], 2, "needs a recording"),
         ([CLIP, "--model", "m.safetensors"], 2, "would overwrite"),
         ([CLIP, "--empty", "photo.png", "--sheet", "photo.png"], 2, "would overwrite"),
+        ([CLIP, "--teacher", "m.safetensors"], 2, "would overwrite"),
+        ([CLIP, "--teacher", "gone.onnx"], 2, "gone.onnx"),
+        ([CLIP, "--teacher", "thorough", "--frames", 0], 2, "needs some frames"),
         ([CLIP, "--sheet", "sheet.gif"], 2, ".png"),
         ([CLIP, "--labels", "gone.csv"], 1, "no such file"),
     ],

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from passerby.adapting.footage import Still
+from passerby.adapting.statics import Empty
+from passerby.adapting.stills import Still, check_shape
 from passerby.arrays import Floats, Mask, Pixels
 from passerby.detection.correlation import local_correlation
 from passerby.errors import InputError
@@ -19,6 +20,8 @@ SAME_DETAIL = 0.6
 """The correlation from which a detail is the same."""
 MIN_SHARE = 0.3
 """Of the view's detail, this much must be in place. A crowd may hide the rest."""
+SAME_LEVEL, PLAIN_SHARE = 10, 0.45
+"""On a plain floor all the detail is people. A frame fits if this share is plain and unchanged."""
 CLEAR_PEAK = 0.1
 """Of phase correlation. Noise in a blank view peaks at about 0.03."""
 MAX_STRAYS = 0.15
@@ -32,7 +35,8 @@ def fixed_background(stills: Sequence[Still]) -> Pixels:
     background: Pixels = stack[len(stack) // 2].copy()
     frames = [still.pixels for still in stills]
     shares = shares_in_place(frames, background)
-    strays = np.flatnonzero((shares < MIN_SHARE) | _shifted(frames, frames[shares.argmax()]))
+    is_off = (shares < MIN_SHARE) | _shifted(frames, frames[shares.argmax()])
+    strays = np.flatnonzero(is_off & (_plain_shares(frames, background) < PLAIN_SHARE))
     if len(strays) > MAX_STRAYS * len(stills):
         raise InputError(
             f"The camera moves, or the footage shows several views: {len(strays) / len(stills):.0%} of the "
@@ -42,12 +46,25 @@ def fixed_background(stills: Sequence[Still]) -> Pixels:
     return background
 
 
+def check_empties(empties: Sequence[Empty], background: Pixels) -> None:
+    for each in empties:
+        check_shape(each.where, each.pixels, background.shape[:2])
+    if empties and shares_in_place([each.pixels for each in empties], background).max() < MIN_SHARE / 2:
+        raise InputError(f"{empties[0].where}: shows another view than the footage. Give one of this camera.")
+
+
 def shares_in_place(frames: Sequence[Pixels], background: Pixels) -> Floats:
     """For each frame, how much of its detail is where the background has it."""
     alike, weight = local_correlation(
         np.stack([_thumbnail(pixels) for pixels in frames]), _thumbnail(background)
     )
     return np.asarray(((weight * (alike > SAME_DETAIL)).sum(axis=(1, 2)) + 1) / (weight.sum(axis=(1, 2)) + 1))
+
+
+def _plain_shares(frames: Sequence[Pixels], background: Pixels) -> Floats:
+    views, view = np.stack([_thumbnail(pixels) for pixels in frames]), _thumbnail(background)
+    is_plain = (local_correlation(views, view)[1] == 0) & (abs(views - view.astype(int)) < SAME_LEVEL)
+    return np.asarray(is_plain.mean(axis=(1, 2)))
 
 
 def _shifted(frames: Sequence[Pixels], reference: Pixels) -> Mask:

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from passerby.adapting.adapter import Adaptation
-from passerby.adapting.examples import Example
+from passerby.adapting.learning import Adaptation
+from passerby.adapting.stills import Example
+from passerby.arguments import spread
 from passerby.arrays import Pixels
 from passerby.boxes import PERSON_ASPECT, as_boxes, iou
 from passerby.detection.perspective import Perspective
@@ -33,7 +34,8 @@ def save_contact_sheet(path: Path, adaptation: Adaptation) -> None:
             section(
                 f"Held back: {len(held)} still figures. Any that is not a person belongs in --empty.", doubts
             ),
-            _section(f"People, {labels}: {len(people):,}", people[:: len(people) // SHOWN + 1], BLUE),
+            *_changes(adaptation),
+            _section(f"People, {labels}: {len(people):,}", spread(people, SHOWN), BLUE),
             _section(
                 f"Background, model-labelled, hardest first: {len(negatives):,}", _apart(negatives), RED
             ),
@@ -45,8 +47,27 @@ def save_contact_sheet(path: Path, adaptation: Adaptation) -> None:
 def _section(title: str, shown: Sequence[Example], colour: str) -> Pixels:
     return section(
         title,
-        [tile(each.pixels, each.box, colour, re.split(" (?=frame [0-9]+$)", each.where)) for each in shown],
+        [tile(each.pixels, each.box, colour, _caption(each)) for each in shown],
     )
+
+
+def _caption(example: Example) -> list[str]:
+    *name, last = re.split(" (?=frame [0-9]+$)", example.where)
+    return [*([example.kind] if example.kind else name), last]
+
+
+def _changes(adaptation: Adaptation) -> list[Pixels]:
+    """What fine-tuning did to the held-out footage, whether or not it was kept."""
+    if (proof := adaptation.proof) is None:
+        return []
+    titles = (
+        f"Gained on held-out footage: {len(proof.gained):,} people found or false alarms gone",
+        f"Lost: {len(proof.lost):,} people now missed or new false alarms",
+    )
+    return [
+        _section(titles[0], spread(proof.gained, SHOWN), BLUE),
+        _section(titles[1], spread(proof.lost, SHOWN), RED),
+    ]
 
 
 def _apart(examples: Sequence[Example]) -> list[Example]:

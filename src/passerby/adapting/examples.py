@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from passerby.adapting.footage import Still
 from passerby.adapting.statics import is_background
+from passerby.adapting.stills import Example, Still
 from passerby.adapting.tuning import Vectors, examples, windows
-from passerby.arrays import Array, Boxes, Floats, Mask, Pixels
+from passerby.arrays import Boxes, Floats, Mask, Pixels
 from passerby.boxes import areas, heights, intersections, iou, with_aspect
 from passerby.detection.perspective import feet
 from passerby.detection.pyramid import Pyramid
@@ -23,14 +23,6 @@ MAX_SHARED = 0.1
 PER_STILL = 20
 RANDOM_WINDOWS, KEPT_WINDOWS = 2400, 600
 """Of the median frame. Those most like a person are kept."""
-
-
-class Example(NamedTuple):
-    """An example, for the user to see."""
-
-    pixels: Pixels
-    where: str
-    box: Array
 
 
 class TrainingExamples(NamedTuple):

@@ -1,33 +1,44 @@
-"""One pass over a camera's footage: who walked where, and a few frames to learn from."""
+"""One pass over excerpts of a camera's footage: who walked where, and frames to learn from."""
 
-from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from passerby.arrays import Boxes, Floats, Pixels
-from passerby.boxes import as_boxes, centres, heights
-from passerby.detection.trained import TrainedDetector
-from passerby.errors import InputError
-from passerby.media.sources import Relay, Source
-from passerby.media.video import Frame
+from passerby.adapting.excerpts import Excerpt, read
+from passerby.adapting.stills import MAX_STILLS, EvenSample, Still, where
+from passerby.arrays import Boxes, Floats
+from passerby.boxes import Detections, centres, iou
+from passerby.detection.convnet.layers import sizes
+from passerby.detection.detector import Detector
+from passerby.media.sources import Source
 from passerby.training.corpus import Report
+from passerby.video.following import Follower
 from passerby.video.settings import Settings
-from passerby.video.streaming import stream_sources
+from passerby.video.streaming import DetectedFrame, followed, stream_sources
 
-MAX_SECONDS = 120.0
-"""Shared equally between the inputs. More teaches little, and the time to adapt stays bounded."""
-RATE = 10.0
-"""Frames a second that are looked at."""
-MAX_STILLS, MIN_STILLS, STILL_BYTES = 160, 16, 600e6
-STEADY_SECONDS, STEADY_CONFIDENCE = 1.0, 0.9
+STEADY_SECONDS = 1.0
 MIN_TRAVEL = 0.4
-"""In the person's own heights. A box wobbles by less, on a bush in the wind too."""
+"""In the person's own size. A box wobbles by less, on a bush in the wind too."""
+SAME_PERSON = 0.5
+"""The IoU from which a box is a track's."""
 
-T = TypeVar("T")
+_Key: TypeAlias = tuple[int, int]
+"""An excerpt's number, and an id in it."""
+
+
+class Trusting(NamedTuple):
+    """How far a detector's boxes are believed."""
+
+    steady: float
+    """The median confidence from which a track that moves is a person."""
+    doubtful: float
+    """The confidence from which a box may be one."""
+    is_teacher: bool = False
+    """Whether its other tracks are people too, even if they stand still."""
 
 
 class Track(NamedTuple):
@@ -35,113 +46,71 @@ class Track(NamedTuple):
     boxes: Boxes
     confidence: Floats
 
-    @property
-    def is_steady_walker(self) -> bool:
+    def is_steady_walker(self, confidence: float) -> bool:
         travel = np.hypot(*np.ptp(np.quantile(centres(self.boxes), [0.1, 0.9], axis=0), axis=0))
         return bool(
-            np.ptp(self.times) >= STEADY_SECONDS
-            and np.median(self.confidence) >= STEADY_CONFIDENCE
-            and travel >= MIN_TRAVEL * np.median(heights(self.boxes))
+            np.ptp(self.times) >= STEADY_SECONDS - 1e-3
+            and np.median(self.confidence) >= confidence
+            and travel >= MIN_TRAVEL * np.median(sizes(self.boxes))
         )
-
-
-@dataclass(frozen=True, eq=False)
-class Still:
-    pixels: Pixels
-    where: str
-    """The input and the frame, for the user."""
-    people: Boxes = field(default_factory=as_boxes)
-    """To learn from."""
-    others: Boxes = field(default_factory=as_boxes)
-    """Perhaps people: neither to learn from, nor background."""
 
 
 @dataclass(frozen=True, eq=False)
 class Footage:
     stills: Sequence[Still]
-    """Evenly spread."""
+    """Evenly spread over what was watched, in order."""
     walkers: Sequence[Track]
     seconds: float
-    notes: Sequence[str]
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.stills[0].pixels.shape[0], self.stills[0].pixels.shape[1]
-
-
-class EvenSample(Generic[T]):
-    """Frames of one size, evenly spread over however many are added, in bounded memory."""
-
-    def __init__(self, shape: tuple[int, ...] | None = None) -> None:
-        self.items: list[tuple[Pixels, T]] = []
-        self._shape, self._added, self._pitch = shape, 0, 1
-
-    def add(self, pixels: Pixels, name: str, item: T) -> None:
-        self._shape = self._shape or pixels.shape[:2]
-        check_shape(name, pixels, self._shape)
-        if self._added % self._pitch == 0:
-            self.items.append((pixels, item))
-        self._added += 1
-        if len(self.items) > np.clip(STILL_BYTES / pixels.size, MIN_STILLS, MAX_STILLS):
-            self.items, self._pitch = self.items[::2], 2 * self._pitch
-
-
-def check_shape(name: str, pixels: Pixels, shape: tuple[int, ...]) -> None:
-    if pixels.shape[:2] != shape:
-        raise InputError(
-            f"{name}: is {pixels.shape[1]}x{pixels.shape[0]}, but the footage before it is "
-            f"{shape[1]}x{shape[0]}. A model adapts to one camera, at one size."
-        )
 
 
 def watch(
-    detector: TrainedDetector,
-    sources: Sequence[Source],
-    bounds: tuple[float | None, float | None],
-    threads: int | None,
+    detector: Detector,
+    trusting: Trusting,
+    excerpts: Sequence[Excerpt],
+    settings: Settings,
     report: Report,
+    notes: list[str],
 ) -> Footage:
-    """Track the people whose heights are within `bounds`."""
-    rows: defaultdict[tuple[Source, int], list[list[float]]] = defaultdict(list)
-    kept: EvenSample[tuple[str, Boxes, list[tuple[Source, int]]]] = EvenSample()
-    notes: list[str] = []
-    seconds, share = 0.0, MAX_SECONDS / len(sources)
-    settings = Settings(*bounds, threads=threads, track=True, fps=RATE)
-    for source in sources:
-        length, time = source.length() or 0, 0.0
-        footage = Relay.of(source.name, map(Frame.squared, frames_of(source, notes)))
-        with closing(stream_sources([footage], detector, settings)) as frames:
-            for frame in frames:
-                if frame.seconds > share:
-                    notes.append(f"{source.name}: only the first {share:.0f} s were used.")
-                    break
-                time, people = frame.seconds, frame.people
-                keys = [(source, track) for track in np.asarray(people.tracker_id).tolist()]
-                for key, box, confidence in zip(keys, people.xyxy, people.confidence, strict=True):
-                    rows[key].append([time, *box, confidence])
-                where = f"{source.path.name} frame {frame.index}"
-                kept.add(frame.pixels, source.name, (where, people.xyxy, keys))
-                done = max(time / share, frame.index / length if length else 0)
-                report(f"Watching {source.path.name}", round(100 * min(done, 1)), 100)
+    """Boxes are smoothed along their tracks, which also give those between two sightings."""
+    rows: defaultdict[_Key, list[list[float]]] = defaultdict(list)
+    kept = EvenSample[tuple[str, Boxes, list[_Key], Boxes]](most=MAX_STILLS)
+    seconds = 0.0
+    for number, source in enumerate(read(excerpts, notes)):
+        first, excerpt = None, excerpts[number]
+        length, time = excerpt.source.length() or np.inf, 0.0
+        for frame, found in _tracked(source, detector, settings):
+            first, people = frame.seconds if first is None else first, frame.people
+            keys, time = (
+                [(number, own) for own in np.asarray(people.tracker_id).tolist()],
+                frame.seconds - first,
+            )
+            for key, box, confidence in zip(keys, people.xyxy, people.confidence, strict=True):
+                rows[key].append([time, *box, confidence])
+            doubts = found.xyxy[found.confidence >= trusting.doubtful]
+            doubts = doubts[iou(doubts, people.xyxy).max(axis=1, initial=0) < SAME_PERSON]
+            if frame.result.fault in (None, "time-lapse"):
+                kept.add(frame.pixels, source.name, (where(source, frame), people.xyxy, keys, doubts))
+            done = number + min(max(time / excerpt.seconds, (frame.index - excerpt.start) / length), 1)
+            report("Following people", round(100 * done / len(excerpts)), 100)
         seconds += time
     tables = {key: np.array(own) for key, own in rows.items()}
     tracks = {key: Track(table[:, 0], table[:, 1:5], table[:, 5]) for key, table in tables.items()}
-    walkers = {key: track for key, track in tracks.items() if track.is_steady_walker}
+    walkers = {key: track for key, track in tracks.items() if track.is_steady_walker(trusting.steady)}
     stills = []
-    for pixels, (where, boxes, keys) in kept.items:
-        walking = np.array([key in walkers for key in keys], bool)
-        stills.append(Still(pixels, where, boxes[walking], boxes[~walking]))
-    return Footage(stills, list(walkers.values()), seconds, notes)
+    for pixels, (place, boxes, keys, doubts) in kept.items:
+        sure = np.array([trusting.is_teacher or key in walkers for key in keys], bool)
+        stills.append(Still(pixels, place, boxes[sure], np.vstack([boxes[~sure], doubts])))
+    return Footage(stills, list(walkers.values()), seconds)
 
 
-def frames_of(source: Source, notes: list[str]) -> Generator[Frame, None, None]:
-    """A recording that was cut short still gives what it has."""
-    started = False
-    try:
-        for frame in source.read():
-            yield frame
-            started = True
-    except InputError as error:
-        if not started:
-            raise
-        notes.append(str(error))
+def _tracked(
+    source: Source, detector: Detector, settings: Settings
+) -> Iterator[tuple[DetectedFrame, Detections]]:
+    """Each frame with its tracks, and what was detected in it."""
+    found = deque[Detections]()
+    frames = stream_sources(
+        [source], detector, settings, on_worker=lambda frame: found.append(frame.people), tracks_later=True
+    )
+    with closing(frames):
+        for frame in followed(frames, Follower(settings, looks_ahead=True, checks=False)):
+            yield frame, found.popleft()

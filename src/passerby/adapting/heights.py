@@ -5,10 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from passerby.arrays import Boxes
-from passerby.boxes import heights
-from passerby.detection.perspective import Perspective, feet
+from passerby.boxes import Detections, heights
+from passerby.detection.perspective import MAX_SPARED, Perspective, feet
+from passerby.detection.site import Site
 
 MIN_PEOPLE = 3
+MOST_GIVEN = 40
+"""Given boxes have no ids, so many are one person. They count as no more people than this."""
+STANDING = 0.9
+"""A still figure this confident stays detectable even where its height does not fit the ground."""
 BETWEEN_PEOPLE, WITHIN_TRACK = 0.05, 0.05
 """Deviations, as shares of a height: from one adult to the next, and of one person's boxes."""
 POINTS_PER_TRACK = 12
@@ -17,12 +22,31 @@ ROLL, TILT = 0.03, 1.0
 """How much height may be expected to change with a pixel across and with a pixel down."""
 EDGE = 2
 """Pixels. A box this near the frame's edge may be cut short."""
+MOST_ASPECT = 0.6
+"""Width over height. A walker's, seen from the side, is about 0.41."""
 MIN_AGREEMENT = 0.85
 """With fewer of the people than this where the plane expects them, there are stairs or several floors."""
 
 
 class NoPerspectiveError(Exception):
     """Its text says why, for the user."""
+
+
+def with_heights(
+    site: Site, tracks: Sequence[Boxes], given: Boxes, held: Detections, notes: list[str]
+) -> Site:
+    """The site with its perspective, if these tracks and single boxes are enough for one."""
+    try:
+        perspective = fit_perspective(
+            [*tracks, *given[:: len(given) // MOST_GIVEN + 1, None]], site.size[::-1]
+        )
+    except NoPerspectiveError as error:
+        notes.append(f"People's heights were not learned, so every size is still scanned: {error}.")
+        return site
+    standing = held.xyxy[held.confidence >= STANDING]
+    standing = standing[perspective.log_odds(standing) < 0][:MAX_SPARED]
+    spared = tuple(map(tuple, np.column_stack([*feet(standing), heights(standing)]).tolist()))
+    return site.model_copy(update={"perspective": perspective.model_copy(update={"spared": spared})})
 
 
 def fit_perspective(people: Sequence[Boxes], shape: tuple[int, int]) -> Perspective:
@@ -34,6 +58,8 @@ def fit_perspective(people: Sequence[Boxes], shape: tuple[int, int]) -> Perspect
         raise NoPerspectiveError(
             f"it takes {MIN_PEOPLE} people who walk in full view, and there were {len(points)}"
         )
+    if np.median([np.median((own[:, 2] - own[:, 0]) / heights(own)) for own in points]) > MOST_ASPECT:
+        raise NoPerspectiveError("people are seen from above, so a box's height is not theirs")
     trust = [np.ones(len(own)) for own in points]
     for _ in range(8):
         perspective = _fit(points, trust)

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from passerby.adapting.footage import EvenSample, Still, frames_of
+from passerby.adapting.stills import EvenSample, Still, frames_of
 from passerby.arrays import Boxes
 from passerby.boxes import as_boxes, widened
 from passerby.errors import InputError

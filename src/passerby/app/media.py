@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from PIL import Image
 from passerby.arrays import Array, Pixels
 from passerby.boxes import widened
 from passerby.errors import InputError
-from passerby.media.decoding import decode_around
+from passerby.media.decoding import decode_from
 from passerby.media.sources import LoadFrame, Source, loaded
 from passerby.media.video import Frame
 
@@ -105,9 +105,12 @@ class _Named(Source):
 
     stored: Source
 
-    def _stored_frames(self) -> Generator[LoadFrame, None, None]:
+    def _stored_frames(self) -> Iterator[LoadFrame]:
+        return self._stored_from(0)
+
+    def _stored_from(self, index: int) -> Generator[LoadFrame, None, None]:
         with self._renaming():
-            yield from map(loaded, self.stored.read())
+            yield from map(loaded, self.stored.read(index))
 
     def length(self) -> int | None:
         return self.stored.length()
@@ -151,11 +154,9 @@ class Media:
             return self.reel.frame(position).pixels
         kept = self.reel.kept[position]
         every = (frame.pixels for frame in self._source.read())
-        near = (
-            decode_around(self.stored.path, kept.time - SEEK_SLACK, kept.time + SEEK_SLACK)
-            if kept.time
-            else ()
-        )
+        time = kept.time or 0
+        sought = decode_from(self.stored.path, time - SEEK_SLACK) if time else ()
+        near = (pixels for pixels, *_ in takewhile(lambda own: own[1] <= time + SEEK_SLACK, sought))
         return next(pixels for pixels in chain(near, every) if _checksum(pixels) == kept.checksum)
 
 

@@ -53,6 +53,11 @@ class Pick(Settings):
     model: int = Field(default=0, ge=0, le=1)
 
 
+class Lesson(Settings):
+    teacher: str | None = None
+    fine_tune: bool = True
+
+
 def create_app(workspace: Workspace) -> FastAPI:
     app = FastAPI(openapi_url=None)  # its pages of documentation would load scripts from the internet
     app.state.workspace, app.state.video = workspace, None
@@ -167,8 +172,8 @@ def unmark(own: Own, number: NonNegativeInt) -> None:
 
 
 @api.post("/adapt")
-def adapt(own: Own) -> None:
-    own.adapt()
+def adapt(own: Own, lesson: Lesson) -> None:
+    own.adapt(lesson.teacher, lesson.fine_tune)
 
 
 @api.get("/downloads/{kind}")

@@ -8,7 +8,8 @@ from typing import Any
 
 from pydantic import Field, PositiveFloat
 
-from passerby.adapting.adapter import Adaptation, adapt
+from passerby.adapting.adapter import adapt
+from passerby.adapting.learning import Adaptation
 from passerby.adapting.statics import Empty
 from passerby.app.analysis import Analysis, Tracks
 from passerby.app.media import Media
@@ -17,7 +18,7 @@ from passerby.app.tasks import Task
 from passerby.arrays import Array
 from passerby.detection.bundled import MODELS
 from passerby.detection.detector import Detector
-from passerby.detection.models import load, own_model, site_of
+from passerby.detection.models import load, site_of
 from passerby.errors import UsageError
 from passerby.media.sources import Source
 from passerby.parts import Settings as Table
@@ -55,7 +56,6 @@ class Workspace:
         self.revision = 0
         """It changes whenever the counts start again."""
         self._current: tuple[Tracks, RunningCount] | None = None
-        self._adapted_from = self.models[own]
 
     @property
     def analysis(self) -> Analysis:
@@ -86,8 +86,7 @@ class Workspace:
     def choose(self, choices: Choices) -> None:
         with self.lock:
             for name in filter(None, (choices.model, choices.compare)):
-                if name not in self.models:
-                    raise UsageError(f"Choose one of these models: {', '.join(self.models)}.")
+                self._model(name)
             self.models[self.choices.model].height_range((1, 1), choices.min_height, choices.max_height)
             old, self.choices = self.choices, choices
             if self._current and old.model_copy(update={"threshold": choices.threshold}) == choices:
@@ -115,24 +114,27 @@ class Workspace:
         pixels, box = analysis.media.squared(position, box)
         self.marks.append(Empty(pixels, f"frame {position}", box))
 
-    def adapt(self) -> None:
+    def adapt(self, teacher: str | None, fine_tune: bool) -> None:
+        """An adapted model starts afresh, but keeps what was marked before."""
         choices, marks, analysis = self.choices, self.marks[:], self.analysis
-        base = own_model(
-            self._adapted_from if choices.model == ADAPTED else self.models[choices.model], "adapted"
-        )
+        base, tutor = self.models[choices.model], self._model(teacher) if teacher else None
         if analysis.media.kind == "photo":
             raise UsageError("Adapting learns from who moves, so it needs a video or a stream.")
 
         def work(task: Task) -> None:
             heights: dict[str, Any] = choices.model_dump(include={"min_height", "max_height"})
-            adaptation = adapt(base, [analysis.media.source()], empty=marks, report=task.report, **heights)
+            adaptation = adapt(
+                base,
+                [analysis.media.source()],
+                teacher=tutor,
+                frames=None if fine_tune or tutor else 0,
+                empty=marks,
+                report=task.report,
+                **heights,
+            )
             with self.lock:
                 task.report("Adapted", 1, 1)
-                self.adaptation, self._adapted_from, self.models[ADAPTED] = (
-                    adaptation,
-                    base,
-                    adaptation.detector,
-                )
+                self.adaptation, self.models[ADAPTED] = adaptation, adaptation.detector
                 self.choices = self.choices.model_copy(update={"model": ADAPTED})
                 self.restart(live=self.analysis.source.is_live and self.analysis.task.state == "running")
 
@@ -158,7 +160,7 @@ class Workspace:
                 "adaptation": self.adaptation
                 and {
                     "site": str(site),
-                    "notes": self.adaptation.notes,
+                    "notes": self.adaptation.summary(),
                     "held_back": len(self.adaptation.held_back),
                 },
             }
@@ -184,6 +186,11 @@ class Workspace:
             self._cancel()
         for task in filter(None, (self.chore, self._current and self.analysis.task)):
             task.wait(2)
+
+    def _model(self, name: str) -> Detector:
+        if name not in self.models:
+            raise UsageError(f"Choose one of these models: {', '.join(self.models)}.")
+        return self.models[name]
 
     def _cancel(self) -> None:
         if self.chore:

@@ -12,6 +12,7 @@ from passerby.cli.options import (
     MaxHeight,
     MinHeight,
     Model,
+    ModelClass,
     ModelOut,
     Rotate,
     SourceFps,
@@ -23,10 +24,28 @@ from passerby.errors import UsageError
 
 def adapt(
     videos: Annotated[
-        list[str], typer.Argument(metavar="VIDEO...", help="A minute or two of one fixed camera's footage.")
+        list[str], typer.Argument(metavar="VIDEO...", help="One fixed camera's footage: files or folders.")
     ],
     out: ModelOut,
     model: Model = "default",
+    teacher: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE",
+            help="A heavier detector, such as an .onnx file, that labels the footage. "
+            "Without one, the model teaches itself.",
+        ),
+    ] = None,
+    classes: ModelClass = None,
+    frames: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=0,
+            help="How many frames to label. With 0, the network is not fine-tuned. "
+            "[default: 100 to 600, by their size]",
+        ),
+    ] = None,
     empty: Annotated[
         list[str] | None,
         typer.Option(metavar="VIDEO|IMAGE", help="The same view with nobody in it. Repeat it for several."),
@@ -62,16 +81,20 @@ def adapt(
         [each.corrected(rotate, source_fps) for each in recordings(given)] for given in (videos, empty or ())
     )
     read = [
-        MODELS.find(model),
+        *map(MODELS.find, filter(None, [model, teacher])),
         *filter(None, [labels]),
         *(f for each in sources + empties for f in each.files()),
     ]
     check_outputs([out, sheet], read)
     started = time.monotonic()
+    base = passerby.load(model, () if teacher else classes or ())
+    tutor = passerby.load(teacher, classes or ()) if teacher else None
     with steps() as report:
         adaptation = adapt_detector(
-            passerby.load(model),
+            base,
             sources,
+            teacher=tutor,
+            frames=frames,
             empty=empties,
             labels=labels,
             min_height=min_height,
@@ -81,7 +104,7 @@ def adapt(
         )
     passerby.save(adaptation.detector, out)
     save_contact_sheet(sheet, adaptation)
-    for note in adaptation.notes:
+    for note in adaptation.summary():
         say(note)
     if held := adaptation.held_back:
         say(

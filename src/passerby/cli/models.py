@@ -19,8 +19,10 @@ def models(
     classes: ModelClass = None,
 ) -> None:
     """Show how models were made and how they did on held-out images."""
+    from passerby.detection.adaptable import AdaptedDetector
     from passerby.detection.bundled import MODELS
     from passerby.detection.convnet.recipe import NetworkRecipe
+    from passerby.detection.model_file import format_of
     from passerby.detection.models import load, own_model
     from passerby.detection.onnx.detector import OnnxDetector
 
@@ -29,10 +31,14 @@ def models(
         if isinstance(loaded, OnnxDetector):
             _show_onnx(name, loaded)
             continue
+        if isinstance(loaded, AdaptedDetector) and isinstance(loaded.base, OnnxDetector):
+            _show_onnx(name, loaded.base)
+            print(f"  adapted   {loaded.site}")
+            continue
         detector = own_model(loaded, "shown")
         card = detector.card
         print(f"{name}: {detector.description}")
-        print(f"  file      format {detector.file_format}, {MODELS.find(name).stat().st_size / 1e6:.2f} MB")
+        print(f"  file      format {format_of(detector)}, {MODELS.find(name).stat().st_size / 1e6:.2f} MB")
         if isinstance(detector.recipe, NetworkRecipe):
             print(f"  network   {detector.recipe.network}")
         else:
@@ -44,6 +50,8 @@ def models(
         print(f"  held out  {card.held_out or 'nobody'}{', before adapting' if detector.site else ''}")
         if detector.site:
             print(f"  adapted   {detector.site}")
+        if detector.site and (teaching := detector.site.teaching):
+            print(f"  taught    on {teaching.frames:,} model-labelled frames; {teaching}")
         if recipe:
             print(detector.recipe.model_dump_json(indent=2))
 

@@ -22,8 +22,6 @@ class FindsPeople(Protocol):
 class CustomDetector(Detector):
     """Whatever of the heights and the threshold the object does not apply itself is applied after it."""
 
-    is_thread_safe = False
-
     def __init__(self, finder: FindsPeople) -> None:
         self._finder = finder
         signature = inspect.signature(finder.detect)
@@ -40,6 +38,10 @@ class CustomDetector(Detector):
     @property
     def description(self) -> str:
         return type(self._finder).__name__
+
+    @property
+    def is_thread_safe(self) -> bool:
+        return False
 
     @property
     def takes_regions(self) -> bool:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,7 +27,9 @@ class Detector:
     A kind of detector implements `search`. Checking the arguments, gating, tracking and counting are shared.
     """
 
-    is_thread_safe: ClassVar[bool] = True
+    @property
+    def is_thread_safe(self) -> bool:
+        return True
 
     @property
     def description(self) -> str:
@@ -61,9 +62,9 @@ class Detector:
         pyramid = Pyramid(as_rgb(image, bgr=bgr))
         low, high = self.height_range(pyramid.shape, min_height, max_height)
         if regions is None:
-            return self.search(pyramid, low, high, None, threshold)
+            return self.for_view(pyramid).search(pyramid, low, high, None, threshold)
         checked = _checked_regions(regions, low, high)
-        people = self.search(pyramid, low, high, checked, threshold)
+        people = self.for_view(pyramid).search(pyramid, low, high, checked, threshold)
         middles = centres(people.xyxy)[:, None]
         inside = np.asarray(((middles >= checked[:, :2]) & (middles <= checked[:, 2:4])).all(axis=2))
         return people[np.flatnonzero(inside.any(axis=1))]
@@ -76,6 +77,18 @@ class Detector:
         It may also search beyond the regions, where that costs little more.
         """
         raise NotImplementedError
+
+    def fits(self, pyramid: Pyramid) -> bool | None:
+        """Whether this is the view that it is adapted to. None if it knows none, or cannot tell."""
+        return None
+
+    @property
+    def elsewhere(self) -> "Detector":
+        """What searches a view that does not fit. The first use tells the user."""
+        return self
+
+    def for_view(self, pyramid: Pyramid) -> "Detector":
+        return self.elsewhere if self.fits(pyramid) is False else self
 
     def height_range(
         self, shape: tuple[int, int], min_height: float | None = None, max_height: float | None = None
@@ -124,7 +137,7 @@ class Detector:
         asked = None if boxes is None else [checked_box(box, pyramid.shape) for box in boxes]
         low, high = self.height_range(pyramid.shape, min_height, max_height)
         with one_blas_thread:
-            return self._explain(pyramid, asked, low, high, threshold)
+            return self.for_view(pyramid)._explain(pyramid, asked, low, high, threshold)
 
     def _explain(
         self, pyramid: Pyramid, boxes: list[Boxes] | None, low: float, high: float, threshold: float

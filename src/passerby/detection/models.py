@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from passerby.arguments import OneOrMore, listed
 from passerby.atomic_write import atomic_write
+from passerby.detection.adaptable import Adaptable
 from passerby.detection.bundled import MODELS
 from passerby.detection.custom import CustomDetector, FindsPeople
 from passerby.detection.detector import Detector
@@ -64,12 +65,12 @@ def own_model(detector: DetectorLike, purpose: str) -> TrainedDetector:
 
 def site_of(detector: Detector) -> Site | None:
     """The camera that it is adapted to, if any."""
-    return detector.site if isinstance(detector, TrainedDetector) else None
+    return detector.site if isinstance(detector, Adaptable) else None
 
 
 def save(detector: Detector, path: str | os.PathLike[str]) -> None:
     """Write a model file. Whatever was at `path` stays whole until the new file is."""
-    content = as_bytes(own_model(detector, "saved"))
+    content = as_bytes(as_detector(detector))
     with atomic_write(Path(path)) as temporary:
         temporary.write_bytes(content)
 
@@ -77,8 +78,8 @@ def save(detector: Detector, path: str | os.PathLike[str]) -> None:
 def model_digest(detector: Detector) -> str:
     """The SHA-256 of its file."""
     if isinstance(detector, OnnxDetector):
-        return detector.sha256
-    return hashlib.sha256(as_bytes(own_model(detector, "identified"))).hexdigest()
+        return detector.graph.sha256
+    return hashlib.sha256(as_bytes(detector)).hexdigest()
 
 
 def model_identity(detector: Detector) -> str:

@@ -1,26 +1,21 @@
-"""What our own models share, whatever their kind: a calibration, a card, and what is known of one camera."""
+"""What our own models share, whatever their kind: a calibration, a card, and candidates with raw scores."""
 
-import logging
 from dataclasses import KW_ONLY, dataclass, field
-from functools import lru_cache
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
 from passerby.arrays import Array, Boxes, Floats, Regions
-from passerby.classifiers.linear import Linear
+from passerby.detection.adaptable import Adaptable
 from passerby.detection.calibration import Calibration
 from passerby.detection.card import Card
-from passerby.detection.detector import Detector
 from passerby.detection.evidence.leanings import Leanings
-from passerby.detection.fixtures import Fixtures
 from passerby.detection.pyramid import Pyramid
-from passerby.detection.site import Site
 from passerby.detection.suppression import Candidates
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TrainedDetector(Detector):
+class TrainedDetector(Adaptable):
     """It can be saved, drawn and adapted."""
 
     recipe: Any
@@ -28,9 +23,6 @@ class TrainedDetector(Detector):
     _: KW_ONLY
     calibration: Calibration = field(default_factory=Calibration)
     card: Card = field(default_factory=Card)
-    site: Site | None = None
-    """The camera that it is adapted to, if any."""
-    fixtures: Fixtures = field(default_factory=Fixtures)
 
     file_format: ClassVar[int]
     """The first version of the model file that can hold this kind."""
@@ -51,26 +43,6 @@ class TrainedDetector(Detector):
 
     def leanings(self) -> list[Leanings]:
         """What it looks for."""
-        raise NotImplementedError
-
-    def for_shape(self, shape: tuple[int, int]) -> Self:
-        """What searches frames of this (height, width): itself, unless it is adapted to another size."""
-        if self.site is None or self.site.size == shape[::-1]:
-            return self
-        _warn_of_size(self.site.size, shape[::-1])
-        return self.unadapted
-
-    @property
-    def unadapted(self) -> Self:
-        """The model that this one was adapted from."""
-        raise NotImplementedError
-
-    def adapted(self, site: Site, tuning: Linear | None = None, fixtures: Fixtures | None = None) -> Self:
-        """The unadapted model with what was learned about one camera. `tuning` scores `describe`'s rows."""
-        raise NotImplementedError
-
-    def site_settings(self, knows_heights: bool) -> dict[str, float]:
-        """How it would scan once adapted, as fields of `Site`."""
         raise NotImplementedError
 
     def examples(self, pyramid: Pyramid, low: float, high: float) -> Candidates:
@@ -96,17 +68,3 @@ class TrainedDetector(Detector):
             free = ~self.fixtures.cover(pyramid, found.boxes)
             found = Candidates(found.boxes[free], found.scores[free])
         return Candidates(found.boxes, found.scores + self.height_scores(found.boxes)) if self.site else found
-
-
-def site_fields(site: Site, tuning: Linear | None, fixtures: Fixtures | None) -> dict[str, Any]:
-    fixtures = fixtures or Fixtures()
-    return {
-        "site": site.model_copy(update={"tuned": tuning is not None, "fixtures": len(fixtures)}),
-        "fixtures": fixtures,
-    }
-
-
-@lru_cache(maxsize=64)
-def _warn_of_size(own: tuple[int, int], other: tuple[int, int]) -> None:
-    message = "The model is adapted to a camera of %dx%d pixels. On %dx%d it runs unadapted."
-    logging.getLogger("passerby").warning(message, *own, *other)

@@ -36,8 +36,8 @@ def decode(path: Path) -> Iterator[tuple[Pixels, float, float]]:
             raise InputError(f"{path}: {fault}.")
 
 
-def decode_around(path: Path, start: float, end: float) -> Iterator[Pixels]:
-    """From the key frame before `start` seconds until `end`, as nearly as the file's index allows."""
+def decode_from(path: Path, start: float) -> Iterator[tuple[Pixels, float, float]]:
+    """As `decode`, from the key frame before `start` seconds. Nothing, if the file cannot be searched."""
     with open_container(path) as container:
         upright = Upright(stream := main_stream(container, path))
         origin = (container.start_time or 0) / av.time_base
@@ -46,9 +46,14 @@ def decode_around(path: Path, start: float, end: float) -> Iterator[Pixels]:
         except av.FFmpegError:
             return
         for frame in Decoder(container, stream).frames():
-            if frame.time is None or frame.time > origin + end:
+            if frame.time is None:
                 return
-            yield upright.pixels(frame)
+            yield upright.pixels(frame), frame.time - origin, upright.pixel_aspect
+
+
+def stated_interval(path: Path) -> float:
+    with open_container(path) as container:
+        return frame_interval(main_stream(container, path))
 
 
 def stated_frames(path: Path) -> int | None:

@@ -5,13 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import ClassVar, Self, TypeAlias
 
 from passerby.errors import InputError, UsageError
 from passerby.media.images import read_image
 from passerby.media.orientation import from_degrees
-from passerby.media.video import Frame, count_frames, read_video
+from passerby.media.video import Frame, count_frames, read_video, seek_video
 
 LoadFrame: TypeAlias = Callable[[], Frame]
 """Gives one frame, or raises InputError. It may be called later, on any thread."""
@@ -58,14 +59,18 @@ class Source(ABC):
             raise UsageError(f"{self.name}: a live source is timed by the clock, so it takes no frame rate.")
         return replace(self, rotate=rotate, source_fps=source_fps) if rotate or source_fps else self
 
-    def frames(self) -> Iterator[LoadFrame]:
-        """The frames in order, with as much of the reading as possible left for later."""
-        for load in self._stored_frames():
+    def frames(self, start: int = 0) -> Iterator[LoadFrame]:
+        """The frames in order, with as much of the reading as possible left for later.
+
+        With `start`, they begin at that frame, or in a video at the key frame before it. A video that cannot
+        be searched then gives none.
+        """
+        for load in self._stored_from(start) if start else self._stored_frames():
             yield partial(self._correct, load) if self.rotate or self.source_fps else load
 
-    def read(self) -> Generator[Frame, None, None]:
+    def read(self, start: int = 0) -> Generator[Frame, None, None]:
         """The frames themselves."""
-        for load in self.frames():
+        for load in self.frames(start):
             yield load()
 
     @abstractmethod
@@ -75,6 +80,9 @@ class Source(ABC):
     @abstractmethod
     def _stored_frames(self) -> Iterator[LoadFrame]:
         """`frames`, before any correction."""
+
+    def _stored_from(self, index: int) -> Iterator[LoadFrame]:
+        return islice(self._stored_frames(), index, None)
 
     def _correct(self, load: LoadFrame) -> Frame:
         frame, turn = load(), from_degrees(self.rotate)
@@ -96,6 +104,9 @@ class Photo(Source):
 class Video(Source):
     def _stored_frames(self) -> Iterator[LoadFrame]:
         return map(loaded, read_video(self.path))
+
+    def _stored_from(self, index: int) -> Iterator[LoadFrame]:
+        return map(loaded, seek_video(self.path, index))
 
     def length(self) -> int | None:
         try:

@@ -96,6 +96,16 @@ def read_video(path: str | os.PathLike[str]) -> Generator[Frame, None, None]:
         yield Frame(pixels, index, time, pixel_aspect=aspect)
 
 
+def seek_video(path: Path, index: int) -> Generator[Frame, None, None]:
+    """The frames from the key frame before about this one. Their numbers are estimated from their times."""
+    from passerby.media.decoding import decode_from, stated_interval
+
+    interval, number = stated_interval(path), None
+    for pixels, time, aspect in decode_from(path, index * interval):
+        number = max(round(time / interval), 0) if number is None else number + 1
+        yield Frame(pixels, number, number * interval, pixel_aspect=aspect)
+
+
 def count_frames(path: Path) -> int | None:
     """The number of frames by the header, which may be wrong: good for a progress bar."""
     from passerby.media.decoding import stated_frames

@@ -4,18 +4,18 @@ import json
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 from PIL import Image
 
+from passerby.arguments import spread
 from passerby.arrays import Floats, Pixels
 from passerby.batch.result_cache import stamped_facts
 from passerby.errors import InputError, UsageError
 from passerby.media.sources import Source
 
 Glimpse: TypeAlias = Sequence[int]
-Item = TypeVar("Item")
 
 SIZE = 24, 18
 """In grey: enough to tell two cameras apart, and too little to show a person."""
@@ -42,7 +42,7 @@ def is_same_view(first: Glimpse, second: Glimpse) -> bool:
 
 def recorded(glimpses: Sequence[Glimpse]) -> list[str]:
     """What survey.json holds of them."""
-    return [bytes(each).hex() for each in _spread([each for each in glimpses if not _is_blank(each)])]
+    return [bytes(each).hex() for each in spread([each for each in glimpses if not _is_blank(each)], KEPT)]
 
 
 def check_same_camera(record: Path, sightings: Path, sources: Sequence[Source]) -> None:
@@ -51,9 +51,9 @@ def check_same_camera(record: Path, sightings: Path, sources: Sequence[Source]) 
     with suppress(OSError, ValueError, KeyError, TypeError):
         old = [list(own) for own in map(bytes.fromhex, json.loads(record.read_bytes())["views"])]
     old = old or [facts["glimpse"] for facts in stamped_facts(sightings) if "glimpse" in facts]
-    old = _spread([each for each in old if len(each) == SIZE[0] * SIZE[1] and not _is_blank(each)])
+    old = spread([each for each in old if len(each) == SIZE[0] * SIZE[1] and not _is_blank(each)], KEPT)
     new = []
-    for source in _spread(sources) if old else ():
+    for source in spread(sources, KEPT) if old else ():
         with suppress(InputError), closing(source.read()) as frames:
             new.append(glimpse(next(frames).pixels))
     new = [each for each in new if not _is_blank(each)]
@@ -62,12 +62,6 @@ def check_same_camera(record: Path, sightings: Path, sources: Sequence[Source]) 
             f"{record.parent}: holds the survey of a camera with another view, which this one would replace. "
             "Give each camera its own --out-dir."
         )
-
-
-def _spread(items: Sequence[Item]) -> list[Item]:
-    return [
-        items[i] for i in np.unique(np.linspace(0, len(items) - 1, min(len(items), KEPT)).round().astype(int))
-    ]
 
 
 def _is_blank(own: Glimpse) -> bool:

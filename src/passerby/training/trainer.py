@@ -81,8 +81,12 @@ def train(
         return calibrate(detector, replace(corpus, samples=held), corpus.smallest_labelled, rng)
 
 
+def can_train_networks() -> bool:
+    return bool(find_spec("jax") and find_spec("optax"))
+
+
 def check_trainable(recipe: AnyRecipe) -> None:
-    if isinstance(recipe, NetworkRecipe) and not (find_spec("jax") and find_spec("optax")):
+    if isinstance(recipe, NetworkRecipe) and not can_train_networks():
         raise UsageError(
             "Training a network needs the `train` extra. To add it, run: pip install jax optax. "
             "Or give --recipe upright, which needs no extra."

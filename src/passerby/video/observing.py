@@ -19,6 +19,7 @@ from passerby.video.regions import WATCH_CONFIDENCE
 from passerby.video.settings import Settings
 from passerby.video.stabilising import Stabiliser
 from passerby.video.tracking import WEAK, Stopwatch
+from passerby.video.view_check import ViewCheck
 
 
 class Observation(NamedTuple):
@@ -43,6 +44,7 @@ class Observer:
         self._stopwatch, self._waited = Stopwatch(), 0.0
         self._shape: tuple[int, int] | None = None
         self._gate: Gate | None = None
+        self._view = ViewCheck(detector)
         self._last = Observation(Result("", 0, None, Detections()))
         self.regions: Regions | None = None
         """What the detector was asked to search in the last frame. None if that was all of it."""
@@ -75,13 +77,15 @@ class Observer:
         self.regions = gate.regions(steady, seconds) if gate else None
         if steady is not pyramid and self.regions is not None:
             self.regions[:, :4] += stabiliser.offset * 2
-        people = still = self._detector.search(pyramid, *self._heights, self.regions, self._least)
+        is_elsewhere = self._view.update(steady, seconds)
+        people = still = self._view.detector.search(pyramid, *self._heights, self.regions, self._least)
         if steady is not pyramid:
             still = Detections(people.xyxy - stabiliser.offset * 2, people.confidence)
         if gate:
             gate.watch.note(still)
         colours = histograms(pyramid, people.xyxy) if self._settings.track else None
         probes = self._prober.probe(steady, still, seconds) if self._prober else ()
+        probes = [*probes, Probe(0.0, "other view")] if is_elsewhere else probes
         if (stretch := frame.stretch) != 1 and self.regions is not None:
             self.regions[:, :4] = widened(self.regions[:, :4], 1 / stretch)
         across, down = stabiliser.shift

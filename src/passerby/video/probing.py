@@ -35,7 +35,8 @@ class Probe(NamedTuple):
     confidence: float
     """That of the best box around the point, or 0."""
     verdict: str
-    """It is "seen", or from the second look "missed", "small", "turned 90" and so on, or "other"."""
+    """It is "seen", or from the second look "missed", "small", "turned 90" and so on, or "other".
+    An adapted model adds "other view" while it is not at its own camera."""
 
 
 class Prober:

@@ -173,7 +173,7 @@ class _Loop:
         def find(source: Source, frame: Frame) -> _Found:
             pyramid, detector = Pyramid(frame.squared().pixels), self.detector
             heights = detector.video_height_range if source.is_sequence else detector.height_range
-            found = detector.search(
+            found = detector.for_view(pyramid).search(
                 pyramid, *heights(pyramid.shape, own.min_height, own.max_height), None, own.threshold
             )
             return found.widened(1 / frame.stretch), None, None, None

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from passerby.boxes import HEIGHT_SLACK, Detections, widened
+from passerby.detection.adaptable import OTHER_VIEW
 from passerby.detection.detector import SMALLEST_DEFAULT_HEIGHT
 from passerby.labels.results import Result
 from passerby.video.observing import Observation
@@ -84,6 +85,8 @@ class Trust:
                 "or dwell times, and a walker in two of them makes two visits. "
                 "Record at least 2 frames a second."
             )
+        if sums["other view"]:
+            yield OTHER_VIEW
         yield from self._about_pace()
         yield from self._about_misses()
         if (share := self._share(["short"], ["tall"])) > MOST_AT_LIMIT:

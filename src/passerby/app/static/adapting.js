@@ -22,4 +22,10 @@ watch(() => {
   $("adapt").disabled = state.chore?.state === "running";
   say($("adapt"), $("adapt").disabled ? "Working…" : "Adapt to this camera");
 });
-$("adapt").onclick = attempt(() => change("POST", "adapt"));
+$("adapt").onclick = attempt(() => change("POST", "adapt", { teacher: $("teacher").value || null, fine_tune: $("fine-tune").checked }));
+watch(() => {
+  const chosen = $("teacher").value;
+  const options = Object.keys(state.models).map((name) => html("option", { value: name }, name));
+  $("teacher").replaceChildren(html("option", { value: "" }, "the model itself"), ...options);
+  $("teacher").value = chosen;
+}, () => state.models);

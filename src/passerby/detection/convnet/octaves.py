@@ -22,8 +22,6 @@ MAX_WIDTH, MAX_HEIGHT = 64, 64
 VOTING, VOTING_ZOOM = 0.3, 1.1
 """The places that vote for a box lie up to this share of it from its centre, in octaves that are this far
 from fitting it. With all of them, a box does not depend on how the gate came to ask for it."""
-_RIMS = 2.0 * REACH[0] + 1, 2.0 * REACH[1] + 1
-"""What a patch takes beyond the blocks that it answers for: their reach on both sides, and a gutter."""
 
 
 class Sheet(NamedTuple):
@@ -59,7 +57,7 @@ class Octaves:
 
     @cached_property
     def whole(self) -> Integers:
-        return merged(np.column_stack([np.arange(len(self.steps)), self.bounds]), *_RIMS)
+        return merged(np.column_stack([np.arange(len(self.steps)), self.bounds]), *_rims(REACH))
 
     @cached_property
     def whole_sheets(self) -> list[Sheet]:
@@ -76,16 +74,16 @@ class Octaves:
         place = centres(boxes) // (STRIDE * self.steps[octave, None])
         return octave, place.clip(0, 2 * self.counts[octave] - 1).astype(np.int64)
 
-    def covering(self, regions: Regions) -> Integers:
+    def covering(self, regions: Regions, reach: tuple[int, int] = REACH) -> Integers:
         """Areas that answer for all the people of the regions, and for no place twice."""
         areas = np.empty((len(self.steps) * len(regions), 5), np.int64)
-        return merged(areas[: _cover(regions, self.steps, self.bounds, areas)], *_RIMS)
+        return merged(areas[: _cover(regions, self.steps, self.bounds, areas)], *_rims(reach))
 
-    def sheets(self, areas: Integers) -> list[Sheet]:
+    def sheets(self, areas: Integers, reach: tuple[int, int] = REACH) -> list[Sheet]:
         patches, count = np.empty((0, 11), np.int64), len(areas) + 1
         while count > len(patches):
             patches = np.empty((count, 11), np.int64)
-            count, widest = _split(areas, self.counts, patches)
+            count, widest = _split(areas, self.counts, reach, patches)
         patches = patches.take((-patches[:count, 1]).argsort(kind="stable"), axis=0)
         rooms = patches[:, :2].copy()
         width = tightest_width(rooms, range(widest, MAX_WIDTH + 1), MAX_HEIGHT)
@@ -116,6 +114,11 @@ def octaves(
         for octave, step in enumerate(steps):
             bounds[octave] = _admitted(perspective, step, counts[octave])
     return Octaves(steps, counts, bounds)
+
+
+def _rims(reach: tuple[int, int]) -> tuple[float, float]:
+    """What a patch takes beyond the blocks that it answers for: their reach on both sides, and a gutter."""
+    return 2.0 * reach[0] + 1, 2.0 * reach[1] + 1
 
 
 def _admitted(perspective: Perspective, step: float, count: Integers) -> Integers:
@@ -152,7 +155,7 @@ def _cover(regions: Array, steps: Array, bounds: Array, areas: Array) -> int:
 
 
 @kernel
-def _split(areas: Array, counts: Array, out: Array) -> tuple[int, int]:
+def _split(areas: Array, counts: Array, reach: tuple[int, int], out: Array) -> tuple[int, int]:
     """As many patches as out (n, 11) holds. Returns how many there are, and the greatest width.
 
     A patch is its width and height with the gutter, its octave, the area answered for, and that shown.
@@ -160,14 +163,14 @@ def _split(areas: Array, counts: Array, out: Array) -> tuple[int, int]:
     count, widest = 0, 1
     for area in areas:
         octave, across, down = area[0], area[3] - area[1], area[4] - area[2]
-        columns = _parts(across, counts[octave, 0], MAX_WIDTH, REACH[0])
-        rows = _parts(down, counts[octave, 1], MAX_HEIGHT, REACH[1])
+        columns = _parts(across, counts[octave, 0], MAX_WIDTH, reach[0])
+        rows = _parts(down, counts[octave, 1], MAX_HEIGHT, reach[1])
         for part in range(columns * rows):
             row, column = divmod(part, columns)
             left, right = area[1] + across * column // columns, area[1] + across * (column + 1) // columns
             top, bottom = area[2] + down * row // rows, area[2] + down * (row + 1) // rows
-            x1, x2 = max(left - REACH[0], 0), min(right + REACH[0], counts[octave, 0])
-            y1, y2 = max(top - REACH[1], 0), min(bottom + REACH[1], counts[octave, 1])
+            x1, x2 = max(left - reach[0], 0), min(right + reach[0], counts[octave, 0])
+            y1, y2 = max(top - reach[1], 0), min(bottom + reach[1], counts[octave, 1])
             patch = x2 - x1 + 1, y2 - y1 + 1, octave, left, top, right, bottom, x1, y1, x2, y2
             for k in range(11 if count < len(out) else 0):
                 out[count, k] = patch[k]

@@ -11,7 +11,8 @@ import numpy as np
 from passerby.arrays import Array, Boxes, Floats, Regions
 from passerby.boxes import HEIGHT_SLACK, Detections
 from passerby.classifiers.linear import Linear
-from passerby.detection.convnet.layers import OFFSET, PERSON, RIM, SCORE, SIZE, STRIDE, network_input
+from passerby.detection.adaptable import site_fields
+from passerby.detection.convnet.layers import OFFSET, PERSON, REACH, RIM, SCORE, SIZE, STRIDE, network_input
 from passerby.detection.convnet.octaves import Octaves, Sheet, cost, octaves
 from passerby.detection.convnet.recipe import NetworkRecipe
 from passerby.detection.convnet.weights import LayerWeights, Weights
@@ -21,12 +22,14 @@ from passerby.detection.pyramid import Pyramid
 from passerby.detection.runtime import Session
 from passerby.detection.site import Site
 from passerby.detection.suppression import Candidates
-from passerby.detection.trained import TrainedDetector, site_fields
+from passerby.detection.trained import TrainedDetector
 from passerby.jit import exact_kernel
 from passerby.stored import under
 
 LEAST_SCORE = -2.5
 """In log-odds. A place below this is no candidate, even at a threshold of 0."""
+TAUGHT_REACH = 1, 1
+"""The blocks of context around a region that are enough for a network that knows the background."""
 
 
 class Places(NamedTuple):
@@ -44,6 +47,8 @@ class NetworkScanner(TrainedDetector):
     weights: Weights
     tuning: Linear | None = None
     """Added to the score, in a model that is adapted to one camera."""
+    taught: Weights | None = None
+    """Fine-tuned on that camera. Its own `weights` are then for any other view."""
 
     file_format = 2
 
@@ -62,8 +67,8 @@ class NetworkScanner(TrainedDetector):
     def candidates(
         self, pyramid: Pyramid, low: float, high: float, regions: Regions | None = None
     ) -> Candidates:
-        scales = self.octaves(pyramid.shape, low, high)
-        sheets = None if regions is None else scales.sheets(scales.covering(regions))
+        scales, reach = self.octaves(pyramid.shape, low, high), TAUGHT_REACH if self.taught else REACH
+        sheets = None if regions is None else scales.sheets(scales.covering(regions, reach), reach)
         if sheets is None or cost(sheets) > scales.whole_cost:
             sheets = scales.whole_sheets
         boxes, scores, _ = self.places(pyramid, sheets, LEAST_SCORE, low, high)
@@ -95,9 +100,9 @@ class NetworkScanner(TrainedDetector):
 
     @cached_property
     def tuned_weights(self) -> Weights:
-        """With the tuning folded into the last layer."""
+        """Those that search. A tuning is folded into the last layer."""
         if not self.tuning:
-            return self.weights
+            return self.taught or self.weights
         *hidden, (kernel, bias, steps) = self.weights.values
         kernel, bias = kernel.astype(np.float32), bias.copy()
         kernel[0, 0, :, SCORE] += self.tuning.weights / 255 / self.weights.input_steps[-1]
@@ -106,10 +111,14 @@ class NetworkScanner(TrainedDetector):
 
     @cached_property
     def unadapted(self) -> Self:
-        return replace(self, tuning=None, site=None, fixtures=Fixtures())
+        return replace(self, tuning=None, taught=None, site=None, fixtures=Fixtures())
 
     def adapted(self, site: Site, tuning: Linear | None = None, fixtures: Fixtures | None = None) -> Self:
         return replace(self, tuning=tuning, **site_fields(site, tuning, fixtures))
+
+    def height_scores(self, boxes: Boxes) -> Floats:
+        """Its false alarms are of the usual height too, so that height says nothing for a box."""
+        return super().height_scores(boxes).clip(max=0)
 
     def site_settings(self, knows_heights: bool) -> dict[str, float]:
         return {"scale_step": 2 ** (1 / self.recipe.scan.per_octave)}
@@ -133,7 +142,13 @@ class NetworkScanner(TrainedDetector):
         )
 
     def arrays(self) -> dict[str, Array]:
-        return self.weights.arrays() | under("tuning", self.tuning.arrays() if self.tuning else {})
+        learned = {"tuning": self.tuning, "taught": self.taught}
+        return self.weights.arrays() | {
+            key: array
+            for name, own in learned.items()
+            if own
+            for key, array in under(name, own.arrays()).items()
+        }
 
     @staticmethod
     def _run(session: Session, pyramid: Pyramid, sheet: Sheet) -> Any:

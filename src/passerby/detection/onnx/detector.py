@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from passerby.detection.runtime import GraphError
 from passerby.detection.suppression import Suppression
 from passerby.errors import InputError
 
+if TYPE_CHECKING:
+    from passerby.detection.onnx.graph import Graph
+
 LEAST_SCORE = 0.01
 """A network scores thousands of boxes. Those below this are no candidates, even at a threshold of 0."""
 MAX_CANDIDATES = 10_000
@@ -30,7 +34,7 @@ class OnnxDetector(Detector):
     """Its confidences are the network's own scores."""
 
     path: Path
-    sha256: str
+    graph: "Graph"
     network: Network
     layout: Layout
     planner: Planner

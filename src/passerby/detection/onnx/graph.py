@@ -51,6 +51,19 @@ def read_graph(path: Path) -> Graph:
     return Graph(model.SerializeToString(), hashlib.sha256(stored).hexdigest(), metadata, names)
 
 
+def checked_content(stored: bytes) -> bytes:
+    """A `Graph.content` that comes from a model file. ValueError if running it could open another file."""
+    try:
+        model = onnx.load_model_from_string(stored)
+    except DecodeError:
+        raise ValueError("its ONNX graph cannot be read") from None
+    if model.metadata_props or any(
+        each.data_location == onnx.TensorProto.EXTERNAL for each in _tensors(model)
+    ):
+        raise ValueError("its ONNX graph refers to other files")
+    return stored
+
+
 def with_free_size(content: bytes, image_input: str) -> bytes:
     """The same graph, declared to take an image of any height and width."""
     model = onnx.load_model_from_string(content)

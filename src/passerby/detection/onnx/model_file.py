@@ -24,7 +24,10 @@ _TRIAL_SHAPES = (256, 320), (192, 448)
 
 
 def read_onnx(path: Path, classes: Sequence[str] = ()) -> OnnxDetector:
-    graph = read_graph(path)
+    return from_graph(path, read_graph(path), classes)
+
+
+def from_graph(path: Path, graph: Graph, classes: Sequence[str]) -> OnnxDetector:
     if (task := graph.metadata.get("task", "detect")) != "detect":
         raise InputError(f"{path}: is a model for {task!r:.30}, not for detection. Export a detection model.")
     try:
@@ -36,7 +39,7 @@ def read_onnx(path: Path, classes: Sequence[str] = ()) -> OnnxDetector:
     least, most = ((side, side) for side in layout.sides) if free else (shape, shape)
     person_height = min(layout.person_height, min(most) / 4)
     planner = Planner(least, most, layout.strides[-1], person_height, max(network.size or (USUAL_SIDE,)))
-    return OnnxDetector(path, graph.sha256, free or network, layout, planner, people)
+    return OnnxDetector(path, graph, free or network, layout, planner, people)
 
 
 def _recognised(path: Path, graph: Graph) -> tuple[Network, Layout, tuple[int, int]]:

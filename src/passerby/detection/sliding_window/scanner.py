@@ -11,6 +11,7 @@ import numpy as np
 from passerby.arrays import Array, Boxes, Floats, Regions
 from passerby.boxes import Detections
 from passerby.classifiers.linear import Linear
+from passerby.detection.adaptable import site_fields
 from passerby.detection.detector import NEARLY_WHOLE, check_enlargement
 from passerby.detection.fixtures import Fixtures
 from passerby.detection.pyramid import Pyramid
@@ -20,7 +21,7 @@ from passerby.detection.sliding_window.recipe import Recipe
 from passerby.detection.sliding_window.scan_plan import plan, plan_blocks
 from passerby.detection.sliding_window.stage import Stage
 from passerby.detection.suppression import Candidates
-from passerby.detection.trained import TrainedDetector, site_fields
+from passerby.detection.trained import TrainedDetector
 from passerby.stored import under
 from passerby.threads import one_blas_thread
 from passerby.windows import Windows

@@ -9,7 +9,7 @@ from passerby.arrays import Array, Boxes, Floats, Planes
 from passerby.detection.convnet.layers import BLOCK, INPUT_STRIDE, INPUTS, RIM, STRIDE, network_input
 from passerby.detection.convnet.recipe import Variation
 from passerby.training.convnet.images import StoredImage
-from passerby.training.convnet.lighting import relit
+from passerby.training.convnet.lighting import relit, scrambled
 from passerby.training.convnet.sampling import Sampler, Spot, Subject
 from passerby.training.convnet.targets import CROP, Targets, add_targets, blank_targets
 from passerby.training.convnet.warping import Area, View, paint
@@ -45,8 +45,15 @@ class Batch(NamedTuple):
 
 
 class Cropper:
-    def __init__(self, images: Sequence[StoredImage], sets: Sequence[int], variation: Variation) -> None:
-        """`sets` numbers each image's data set."""
+    def __init__(
+        self,
+        images: Sequence[StoredImage],
+        sets: Sequence[int],
+        variation: Variation,
+        scrambles: bool = False,
+    ) -> None:
+        """`sets` numbers each image's data set. With `scrambles`, crops have false colours."""
+        self._scrambles = scrambles
         self._images, self._variation, self._sampler = images, variation, Sampler(images, sets, variation)
 
     def batch(self, count: int, mined: Floats, rng: np.random.Generator, mosaics: bool = True) -> Batch:
@@ -73,7 +80,7 @@ class Cropper:
                 people, ignore = self._hide_legs(planes, area, subject.walker, people, ignore, rng)
             add_targets(people - RIM, ignore - RIM, tuple([side - RIM for side in area]), kept, counted)
             tiles.append(Tile(subject.spot.image, view, area))
-        return relit(planes, variation, rng), tiles
+        return relit(scrambled(planes, rng) if self._scrambles else planes, variation, rng), tiles
 
     def _layout(
         self, mined: Floats, rng: np.random.Generator, mosaics: bool

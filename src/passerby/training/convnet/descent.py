@@ -15,13 +15,14 @@ from passerby.arrays import Array
 from passerby.detection.convnet.recipe import NetworkRecipe
 from passerby.training.convnet.checkpoint import read_checkpoint, write_checkpoint
 from passerby.training.convnet.crops import Batch, Cropper
-from passerby.training.convnet.loss import loss
+from passerby.training.convnet.loss import drift, loss
 from passerby.training.convnet.model import Parameters
 from passerby.training.convnet.sampling import Spot
 from passerby.training.corpus import Report
 
 PART, PARTS = 8, 8
 """A step's crops come in parts, each for one thread. Larger parts take half as long again."""
+ANCHOR_PARTS = 2
 WARM_UP, STEADY = 0.01, 0.2
 """The learning rate rises for this share of the steps, holds until this, and then falls evenly to 0."""
 MINED, FALSE_ALARM = 4000, -0.6
@@ -47,13 +48,18 @@ def descend(
     seed: int,
     threads: int,
     report: Report,
-    checkpoint: tuple[Path, str] | None,
+    checkpoint: tuple[Path, str] | None = None,
+    anchors: Cropper | None = None,
 ) -> Parameters:
-    """`checkpoint` is a file, and what tells this run from any other."""
+    """`checkpoint` is a file, and what tells this run from any other.
+
+    On the crops of `anchors`, the network is held to the answers that it starts with (Li and Hoiem, 2016).
+    """
     optimiser = _optimiser(recipe, steps)
     state = State(np.array(0), parameters, optimiser.init(parameters), np.empty((0, 4)))
     state = read_checkpoint(*checkpoint, state) if checkpoint else state
     gradient = jax.jit(jax.grad(partial(loss, recipe.network.layers), has_aux=True))
+    start, pull = parameters, jax.jit(jax.grad(partial(drift, recipe.network.layers), argnums=1))
 
     @jax.jit
     def update(parameters: Parameters, memory: Any, gradients: list[Parameters]) -> tuple[Parameters, Any]:
@@ -64,6 +70,8 @@ def descend(
 
     def learn(state: State, part: int) -> tuple[Parameters, list[Spot]]:
         rng = np.random.default_rng([seed, int(state.step), part])
+        if anchors and part < ANCHOR_PARTS:
+            return pull(start, state.parameters, anchors.batch(PART, np.empty((0, 4)), rng).inputs), []
         batch = cropper.batch(PART, state.mined, rng, mosaics=state.step < MOSAIC_SHARE_OF_STEPS * steps)
         slopes, scores = gradient(state.parameters, batch.inputs, batch.targets)
         return slopes, _false_alarms(batch, np.asarray(scores))

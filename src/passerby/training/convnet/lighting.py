@@ -38,6 +38,12 @@ def relit(planes: Planes, variation: Variation, rng: np.random.Generator) -> Pla
     return out
 
 
+def scrambled(planes: Planes, rng: np.random.Generator) -> Planes:
+    """With its colours swapped about, and half of the time as a negative."""
+    swapped = planes[rng.permutation(3)]
+    return 255 - swapped if rng.random() < 0.5 else swapped
+
+
 @cache
 def _noise(pixels: int) -> Array:
     """Drawing it afresh for each crop would take as long as all the rest."""

@@ -20,6 +20,7 @@ SHARPNESS = 1.5
 """A place's wanted score falls with this power of its IoU. A higher power finds fewer people."""
 CLEAR = 0.25
 """A box is a false alarm, and not just a poor fit, if its IoU with everybody is below this."""
+DRIFT_WEIGHT = 0.3
 
 _CENTRES = (np.indices((PLACES, PLACES), np.float32)[::-1].reshape(2, 1, 1, -1) + 0.5) * STRIDE
 
@@ -27,6 +28,12 @@ _CENTRES = (np.indices((PLACES, PLACES), np.float32)[::-1].reshape(2, 1, 1, -1) 
 def loss(layers: Sequence[Layer], parameters: Parameters, inputs: Array, targets: Targets) -> tuple[Any, Any]:
     """The mean cost of a crop, and the scores of the places that would be false alarms."""
     return cost(forward(layers, parameters, inputs)[0], targets)
+
+
+def drift(layers: Sequence[Layer], start: Parameters, parameters: Parameters, inputs: Array) -> Any:
+    """How far a crop's answers have moved from those at the start, where that saw anything like a person."""
+    new, old = (forward(layers, own, inputs)[0] for own in (parameters, start))
+    return DRIFT_WEIGHT * (jax.nn.sigmoid(old[..., SCORE, None] + 1) * (new - old) ** 2).sum() / len(inputs)
 
 
 def cost(answers: Any, targets: Targets) -> tuple[Any, Any]:

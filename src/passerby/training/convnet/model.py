@@ -11,7 +11,8 @@ from passerby.arrays import Array
 from passerby.detection.convnet.layers import SCORE, SIZE, Layer, unfolded
 
 Parameters: TypeAlias = dict[str, dict[str, Any]]
-"""For each layer its `kernel` as a matrix, its `bias`, and for all but the last its batch norm's `gain`."""
+"""For each layer its `kernel` as a matrix, its `bias`, and for all but the last its batch norm's `gain`.
+A frozen batch norm has its `moments` too."""
 Moments: TypeAlias = dict[str, Any]
 """For each layer with a batch norm, the mean and the variance of its sums."""
 
@@ -56,8 +57,11 @@ def forward(layers: Sequence[Layer], parameters: Parameters, inputs: Array) -> t
             shape, sums = sums.shape[:3], sums.reshape(-1, layer.outputs)
         if layer is layers[-1]:
             break
-        mean = sums.mean(axis=0)
-        variance = jnp.maximum((sums * sums).mean(axis=0) - mean * mean, 0)
+        if "moments" in own:
+            mean, variance = jax.lax.stop_gradient(own["moments"])
+        else:
+            mean = sums.mean(axis=0)
+            variance = jnp.maximum((sums * sums).mean(axis=0) - mean * mean, 0)
         moments[layer.name], scale = (
             jnp.stack([mean, variance]),
             own["gain"] * jax.lax.rsqrt(variance + EPSILON),
