@@ -7,21 +7,18 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
-from fastapi.staticfiles import StaticFiles
 from pydantic import Field, NonNegativeInt
 from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import ClientDisconnect
 
 from passerby.app import downloads, uploads
 from passerby.app.analysis import Analysis, Look
-from passerby.app.tasks import message_of
+from passerby.app.hosting import page_app
 from passerby.app.workspace import Choices, Workspace
 from passerby.boxes import Detections
 from passerby.detection.evidence.result import Explanation, checked_box
-from passerby.errors import PasserbyError, UsageError
+from passerby.errors import UsageError
 from passerby.media.addresses import SCHEMES, scheme_of
 from passerby.media.drawing import as_png
 from passerby.media.live import Live
@@ -31,8 +28,6 @@ from passerby.parts import Settings
 from passerby.sample import CLIP
 from passerby.video.scene import Scene
 from passerby.video.scene_file import read_scene
-
-STATIC = Path(__file__).with_name("static")
 
 api = APIRouter(prefix="/api")
 
@@ -59,22 +54,9 @@ class Lesson(Settings):
 
 
 def create_app(workspace: Workspace) -> FastAPI:
-    app = FastAPI(openapi_url=None)  # its pages of documentation would load scripts from the internet
+    app = page_app("index.html", api)
     app.state.workspace, app.state.video = workspace, None
-    app.include_router(api)
-    app.mount("/static", StaticFiles(directory=STATIC))
-    app.get("/")(lambda: FileResponse(STATIC / "index.html"))
-    for kind in (PasserbyError, OSError, MemoryError, ClientDisconnect, RequestValidationError):
-        app.add_exception_handler(kind, _refuse)
     return app
-
-
-def _refuse(_: Request, error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):  # FastAPI's own answer quotes the input, password and all
-        text = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors()) + "."
-    else:
-        text = message_of(error)
-    return JSONResponse({"detail": text}, 400)
 
 
 @api.get("/state")

@@ -70,5 +70,5 @@ def message_of(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "Out of memory. Raise the shortest height, or close other programs."
     if isinstance(error, OSError):
-        return f"The app's temporary folder cannot be used: {error.strerror or error}."
+        return f"A file cannot be read or written: {error.strerror or error}."
     return str(error)

@@ -12,7 +12,20 @@ from typing import Annotated, NoReturn, TextIO, cast
 import typer
 
 import passerby
-from passerby.cli import adapt, clean, count, demo, detect, evaluate, explain, models, train, web
+from passerby.cli import (
+    adapt,
+    clean,
+    count,
+    demo,
+    detect,
+    evaluate,
+    explain,
+    models,
+    report,
+    train,
+    watch,
+    web,
+)
 from passerby.cli.console import say
 from passerby.errors import PasserbyError, UsageError
 from passerby.media.addresses import Censor
@@ -29,6 +42,8 @@ for command in (
     demo.demo,
     detect.detect,
     count.count,
+    watch.watch,
+    report.report,
     clean.clean,
     train.train,
     evaluate.evaluate,

@@ -1,6 +1,7 @@
 """Passing frames from the thread that receives them to the one that uses them."""
 
 import threading
+from collections import deque
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
@@ -11,21 +12,21 @@ _WAKE_SECONDS = 0.5
 
 
 class FrameBuffer(Generic[Item]):
-    """Holds one item. Iterating gives each with its number, which counts the replaced ones too."""
+    """Holds the newest items. Iterating gives each with its number, which counts the replaced ones too."""
 
-    def __init__(self) -> None:
+    def __init__(self, size: int = 1) -> None:
         self._changed = threading.Condition()
-        self._held: tuple[int, Item] | None = None
+        self._held = deque[tuple[int, Item]](maxlen=size)
         self._count = 0
         self._error: Exception | None = None
         self.closed = False
 
     def put(self, item: Item, *, replace: bool) -> None:
-        """Replace the item that is held, or wait until it is taken. The very first is never replaced."""
+        """Replace the oldest if it is full, or wait until all are taken. The first is never replaced."""
         with self._changed:
             if not replace or self._count == 1:
-                self._changed.wait_for(lambda: self._held is None or self.closed)
-            self._held = self._count, item
+                self._changed.wait_for(lambda: not self._held or self.closed)
+            self._held.append((self._count, item))
             self._count += 1
             self._changed.notify_all()
 
@@ -35,7 +36,7 @@ class FrameBuffer(Generic[Item]):
             self._changed.wait_for(lambda: self.closed, seconds)
 
     def close(self, error: Exception | None = None) -> None:
-        """End the iteration after the item that is held, with the error if there is one."""
+        """End the iteration after the items that are held, with the error if there is one."""
         with self._changed:
             self.closed, self._error = True, error
             self._changed.notify_all()
@@ -43,9 +44,9 @@ class FrameBuffer(Generic[Item]):
     def __iter__(self) -> Iterator[tuple[int, Item]]:
         while True:
             with self._changed:
-                while self._held is None and not self.closed:
+                while not self._held and not self.closed:
                     self._changed.wait(_WAKE_SECONDS)
-                held, self._held = self._held, None
+                held = self._held.popleft() if self._held else None
                 self._changed.notify_all()
             if held is None:
                 break

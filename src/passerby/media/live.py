@@ -38,6 +38,10 @@ class Live(Source):
     address: str = field(repr=False)
     """With its password. `name` is the one to show."""
     timeout: float = TIMEOUT
+    label: str | None = field(default=None, kw_only=True)
+    """Its name, for a caller that looks after it: that reconnects when it fails, and reports the drops."""
+    backlog: int = field(default=1, kw_only=True)
+    """How many frames may wait before the oldest is dropped."""
     _readers: WeakSet[FrameBuffer[Any]] = field(default_factory=WeakSet, init=False, repr=False)
     _facts: dict[str, bool] = field(default_factory=dict, init=False, repr=False)
 
@@ -52,7 +56,7 @@ class Live(Source):
 
     @property
     def name(self) -> str:
-        return without_secrets(self.address)
+        return self.label or without_secrets(self.address)
 
     @property
     def is_endless(self) -> bool:
@@ -73,16 +77,17 @@ class Live(Source):
         """Frames until the generator is closed. InputError if the source gives none at the first try."""
         from passerby.media.receiving import Received, Receiver  # PyAV is slow to import
 
-        buffer: FrameBuffer[Received] = FrameBuffer()
+        buffer: FrameBuffer[Received] = FrameBuffer(self.backlog)
         self._readers.add(buffer)
-        receiver = Receiver(self.address, self.name, self.timeout, buffer)
+        receiver = Receiver(self.address, self.name, self.timeout, buffer, reconnects=not self.label)
         # A daemon, because a read that hangs cannot be interrupted and must not hold up Ctrl-C.
         thread = threading.Thread(target=receiver.run, name="passerby-receiver", daemon=True)
         drops = _Drops(self.name)
         thread.start()
         try:
             for index, (pixels, time, upright) in buffer:
-                drops.count(index)
+                if not self.label:
+                    drops.count(index)
                 self._facts["is_recording"] = receiver.is_recording
                 yield partial(Frame, pixels(), index, time, pixel_aspect=upright.pixel_aspect)
         finally:

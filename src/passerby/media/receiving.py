@@ -57,7 +57,10 @@ class Timeline:
 
 
 class Receiver:
-    def __init__(self, address: str, name: str, timeout: float, buffer: FrameBuffer[Received]) -> None:
+    def __init__(
+        self, address: str, name: str, timeout: float, buffer: FrameBuffer[Received], reconnects: bool = True
+    ) -> None:
+        self._reconnects = reconnects
         self._address, self._name, self._timeout, self._buffer = address, name, timeout, buffer
         self._timeline = Timeline()
         self._worked = self._lost = self.is_recording = self._is_mp4 = False
@@ -76,7 +79,7 @@ class Receiver:
         fault = self._attempt()
         if self.is_recording and self._is_mp4 and not self._worked:
             fault = self._attempt(download=True)
-        if fault and (self.is_recording or not self._worked):
+        if fault and (self.is_recording or not (self._worked and self._reconnects)):
             raise InputError(f"{self._name}: {fault}.")  # outside any `except`: no password in the chain
         if not self.is_recording:
             self._keep_reconnecting(fault)
@@ -132,7 +135,11 @@ class Receiver:
             pixels = upright.pixels(frame).copy().view if is_webcam else partial(upright.pixels, frame)
             self._buffer.put((pixels, time, upright), replace=not self.is_recording)
             self._last_picture = monotonic()
-        return decoder.fault() if self.is_recording else "it sends no pictures. Check the camera"
+        if self.is_recording:
+            return decoder.fault()
+        return (
+            "the stream stopped" if self._last_picture > start else "it sends no pictures. Check the camera"
+        )
 
     def _should_stop(self) -> bool:
         starved = monotonic() - self._last_picture > _KEY_FRAME_PATIENCE * self._timeout

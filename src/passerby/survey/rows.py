@@ -13,7 +13,7 @@ from passerby.video.scene import Scene
 
 DAY = 86_400
 MAX_INTERVALS = 200_000
-_HEADING = "start,end,kind,name,seconds_observed,in,out,peak_occupancy,mean_dwell"
+HEADING = "start,end,kind,name,seconds_observed,in,out,peak_occupancy,mean_dwell"
 
 
 def check_interval(seconds: float) -> None:
@@ -58,7 +58,7 @@ class Rows:
 
     def write(self, file: TextIO) -> None:
         table = csv.writer(file)
-        table.writerow(_HEADING.split(","))
+        table.writerow(HEADING.split(","))
         for interval in self.intervals:
             span = spelt(interval.start, self.zone), spelt(interval.end, self.zone)
             for kind, name in self.shapes:

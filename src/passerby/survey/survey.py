@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal, TextIO
+from typing import Any, Literal
 
-from passerby.atomic_write import atomic_write
+from passerby.atomic_write import atomic_text, atomic_write
 from passerby.batch.archive import Entry
 from passerby.detection.detector import Detector
 from passerby.detection.models import model_digest, site_of
@@ -98,17 +98,17 @@ class Survey:
         for path in files.record:
             back_up(path, spans)
         for path in files.counts:
-            with _text_file(path) as file:
+            with atomic_text(path) as file:
                 rows.write(file)
         for path in files.comparison:
-            with _text_file(path) as file:
+            with atomic_text(path) as file:
                 comparison.write(file, zone)
         for path in files.chart:
             length = f"{self._interval / 60:g} minutes" if self._interval > 60 else f"{self._interval:g} s"
             with atomic_write(path) as temporary:
                 draw_chart(temporary, rows, comparison.compared, f"People in each {length}")
         for path in files.record:
-            with _text_file(path) as file:
+            with atomic_text(path) as file:
                 file.write(json.dumps(record, indent=2) + "\n")
         return record
 
@@ -144,7 +144,7 @@ class Survey:
             return spelt(origin + seconds, self._clock.zone, "milliseconds")
 
         with ExitStack() as stack:
-            logs = [EventLog(stack.enter_context(_text_file(path)), clock) for path in files.events]
+            logs = [EventLog(stack.enter_context(atomic_text(path)), clock) for path in files.events]
 
             def on_events(source: str, events: Sequence[Event], settled: float) -> None:
                 for log in logs:
@@ -154,7 +154,7 @@ class Survey:
 
             listeners = Listeners(on_events, on_piece=on_piece)
             for path in files.tracks:
-                listeners.on_result = writer_for(path)(stack.enter_context(_text_file(path))).write
+                listeners.on_result = writer_for(path)(stack.enter_context(atomic_text(path))).write
             yield listeners
 
     def _record(
@@ -196,15 +196,6 @@ class Survey:
                 for p in pieces
             ],
         }
-
-
-@contextmanager
-def _text_file(path: Path) -> Iterator[TextIO]:
-    with (
-        atomic_write(path) as temporary,
-        temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        yield file
 
 
 def _first_size(sources: Sequence[Source]) -> tuple[int, int]:

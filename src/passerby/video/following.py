@@ -33,12 +33,15 @@ class _Waiting:
 
 
 class Follower:
-    """With `looks_ahead` a result comes about two seconds late, and is the better for it.
+    """With `looks_ahead` a result comes about `seconds` late, and is the better for it.
 
     Tracks then start at their first box, run through the moments when they are hidden, and are smoothed.
     """
 
-    def __init__(self, settings: Settings, looks_ahead: bool, checks: bool = True) -> None:
+    def __init__(
+        self, settings: Settings, looks_ahead: bool, checks: bool = True, seconds: float = AHEAD_SECONDS
+    ) -> None:
+        self._ahead = seconds
         self._threshold, self._history = settings.threshold, History() if looks_ahead else None
         self._tracker = Tracker(
             self._threshold, trial_seconds=LONG_TRIAL_SECONDS if looks_ahead else TRIAL_SECONDS
@@ -72,7 +75,7 @@ class Follower:
         self._had_fault = bool(result.fault)
         most = max(AHEAD_BYTES // (3 * math.prod(result.size or (1, 1))), 2) if self._history else 0
         while len(self._waiting) > most or (
-            most and self._waiting[0].clock <= self._clock - AHEAD_SECONDS + 1e-6
+            most and self._waiting[0].clock <= self._clock - self._ahead + 1e-6
         ):
             ready.append(self._settled(self._waiting.popleft()))
         return ready

@@ -144,6 +144,11 @@ class IntervalTable:
         while self._open[0].end + PATIENCE + SLACK < moment and len(self._open) > 1:
             self._on_interval(self._open.popleft())
 
+    def drain(self) -> list[Interval]:
+        """What the open intervals have gained since the last call, for a caller that stores it at once."""
+        gained, self._open = list(self._open), deque(Interval(each.start, each.end) for each in self._open)
+        return gained
+
     def finish(self) -> list[Interval]:
         """The last intervals, which are not handed over."""
         return list(self._open)

@@ -63,7 +63,7 @@ def _polygon(points: tuple[Point, ...]) -> tuple[Point, ...]:
     return points
 
 
-_Name = Annotated[str, AfterValidator(_name)]
+Name = Annotated[str, AfterValidator(_name)]
 _Coordinate = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-1e6, le=1e6)]
 _Side = Annotated[int, Field(gt=0, le=1_000_000)]
 _Points = tuple[tuple[_Coordinate, _Coordinate], ...]
@@ -71,7 +71,7 @@ _Points = tuple[tuple[_Coordinate, _Coordinate], ...]
 
 _LinePoints = Annotated[_Points, AfterValidator(_segment), AfterValidator(_in_pixels)]
 _ZonePoints = Annotated[_Points, AfterValidator(_polygon), AfterValidator(_in_pixels)]
-_NAME, _LINE, _ZONE = (TypeAdapter[Any](kind) for kind in (_Name, _LinePoints, _ZonePoints))
+_NAME, _LINE, _ZONE = (TypeAdapter[Any](kind) for kind in (Name, _LinePoints, _ZonePoints))
 _NOUNS = {"lines": "line", "zones": "zone", "ignore": "ignore"}
 
 
@@ -79,7 +79,7 @@ _NOUNS = {"lines": "line", "zones": "zone", "ignore": "ignore"}
 class Line:
     """Going "in" is crossing to the right-hand side, facing from `start` to `end`. Points are x and y."""
 
-    name: _Name
+    name: Name
     """If it is given none, its scene calls it "line 1", "line 2" and so on."""
     points: _LinePoints
 
@@ -95,7 +95,7 @@ class Line:
 class Zone:
     """A polygon, by the x and y of its corners in order around it."""
 
-    name: _Name
+    name: Name
     points: _ZonePoints
 
     def __init__(self, points: ArrayLike, name: str = "") -> None:

@@ -1,9 +1,10 @@
 // Talking to the app, and the one copy of its state that every part of the page reads.
 
-const TOKEN = new URLSearchParams(location.search).get("token");
-export const GONE = "The app is not answering. Start `passerby app` again, and open its new link.";
+/** The token, and on the dashboard the camera that is being edited. */
+export const LINK = Object.fromEntries(new URLSearchParams(location.search));
+export const GONE = "passerby is not answering. Start it again, and open its link.";
 
-export const url = (path, query = {}) => `/api/${path}?${new URLSearchParams({ ...query, token: TOKEN })}`;
+export const url = (path, query = {}) => `/api/${path}?${new URLSearchParams({ ...LINK, ...query })}`;
 
 function failure(text) {
   try {

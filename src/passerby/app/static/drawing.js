@@ -2,7 +2,6 @@
 
 import { state, watch } from "./api.js";
 import { $, attempt, rectangle, say, svg } from "./dom.js";
-import { hold } from "./player.js";
 import { NOUNS, edited, paintShapes, save } from "./shapes.js";
 import { events, viewOf, views } from "./views.js";
 
@@ -14,6 +13,7 @@ const buttons = document.querySelectorAll("[data-draw]");
 /** The shape being drawn: its kind, its points so far, and the cursor. */
 let draft = null;
 
+const hold = () => events.dispatchEvent(new Event("hold"));
 const near = (view, a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]) < NEAR * view.unit;
 
 function paintDraft() {

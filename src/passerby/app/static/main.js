@@ -6,7 +6,7 @@ import "./timeline.js";
 import "./progress.js";
 import "./choices.js";
 import "./drawing.js";
-import "./shapes.js";
+import "./totals.js";
 import "./why.js";
 import "./adapting.js";
 import "./downloads.js";

@@ -117,6 +117,7 @@ $("back").onclick = () => step(-1);
 $("forward").onclick = () => step(1);
 $("seek").oninput = () => seek($("seek").valueAsNumber);
 $("show-foreground").onchange = $("show-scanned").onchange = forget;
+events.addEventListener("hold", hold);
 events.addEventListener("resized", () => (stale = true));
 
 document.addEventListener("keydown", (event) => {

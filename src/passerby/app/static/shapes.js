@@ -1,12 +1,12 @@
-// The scene's lines and areas: on the picture, and in the list beside it with their counts.
+// The scene's lines and areas: on the picture, and in the list beside it.
 
 import { change, state, watch } from "./api.js";
-import { $, attempt, counted, html, say, svg } from "./dom.js";
+import { $, attempt, html, svg } from "./dom.js";
 import { events, views } from "./views.js";
 
 export const NOUNS = { lines: "line", zones: "zone", ignore: "ignore" };
 
-const shapesOf = (scene) => Object.keys(NOUNS).flatMap((kind) => scene[kind].map((shape, index) => ({ ...shape, kind, index })));
+export const shapesOf = (scene) => Object.keys(NOUNS).flatMap((kind) => scene[kind].map((shape, index) => ({ ...shape, kind, index })));
 
 /** The scene with one shape changed, added, or with `null`, removed. */
 export const edited = (kind, index, shape) => ({
@@ -30,17 +30,19 @@ function arrow([[x1, y1], [x2, y2]], unit) {
   return [svg("polygon", { class: "arrow", points: outline }), svg("text", { x, y: y + 4 * unit, "text-anchor": "middle" }, "in")];
 }
 
+/** A scene's shapes and their names. `unit` is one CSS pixel in the frame's own. */
+export const outlines = (scene, unit) =>
+  shapesOf(scene).map(({ kind, name, points }) => {
+    const [x, y] = points.reduce((top, point) => (point[1] < top[1] ? point : top));
+    const label = { x, y: Math.max(y - 10 * unit, 14 * unit), "text-anchor": x > scene.size[0] / 2 ? "end" : "start" };
+    return svg("g", { class: kind }, svg("polygon", { points }), svg("text", label, name), ...(kind === "lines" ? arrow(points, unit) : []));
+  });
+
 export function paintShapes(scene = state.scene) {
-  for (const view of views) {
+  for (const view of scene ? views : []) {
     const { unit } = view;
     const shapes = state.media.kind === "photo" ? [] : shapesOf(scene);
-    view.layer("shapes").replaceChildren(
-      ...shapes.map(({ kind, name, points }) => {
-        const [x, y] = points.reduce((top, point) => (point[1] < top[1] ? point : top));
-        const label = { x, y: Math.max(y - 10 * unit, 14 * unit), "text-anchor": x > view.size[0] / 2 ? "end" : "start" };
-        return svg("g", { class: kind }, svg("polygon", { points }), svg("text", label, name), ...(kind === "lines" ? arrow(points, unit) : []));
-      }),
-    );
+    view.layer("shapes").replaceChildren(...(shapes.length ? outlines(scene, unit) : []));
     view.layer("handles").replaceChildren(
       ...shapes.flatMap(({ kind, index, points }) =>
         points.map(([cx, cy], corner) => Object.assign(svg("circle", { class: kind, cx, cy, r: 4 * unit }), { corner: { kind, index, corner } })),
@@ -74,34 +76,14 @@ function showList() {
   $("shapes").replaceChildren(...shapesOf(state.scene).map(row));
   controls()[focused]?.focus();
   $("no-shapes").hidden = $("shapes").children.length > 0;
-  showTotals();
-}
-
-function totalsText(kind, totals) {
-  if ((totals.in ?? totals.visits ?? null) === null) return "not counted";
-  if (kind === "lines") return `${totals.in} in, ${totals.out} out`;
-  const dwell = totals.mean_dwell === null ? "" : `, ${totals.mean_dwell.toFixed(1)} s each`;
-  return `${counted(totals.visits, "visit")}${dwell}, at most ${totals.peak_occupancy} at once`;
-}
-
-function showTotals() {
-  if (!state.counts) return;
-  const { totals, final, error } = state.counts;
-  const names = totals.length > 1 ? [`${state.choices.model}: `, `${state.choices.compare}: `] : [""];
-  shapesOf(state.scene).forEach(({ kind, index }, place) => {
-    const lines = kind === "ignore" ? [] : totals.map((own, model) => names[model] + totalsText(kind, own[kind][index]));
-    say($("shapes").children[place].lastChild, lines.join("\n"));
-  });
-  const warnings = totals.flatMap((own, model) => (own.warnings ?? []).map((text) => names[model] + text));
-  say($("warnings"), warnings.join("\n"));
-  const whole = final && state.analysis.state === "done";
-  const counting = state.scene.lines.length + state.scene.zones.length > 0;
-  say($("counts-note"), error || (!counting ? "" : whole ? "Over all the frames." : `Over the first ${counted(state.times.length, "frame")}.`));
+  events.dispatchEvent(new Event("listed"));
 }
 
 $("anchor").onchange = attempt(() => save({ ...state.scene, anchor: $("anchor").value }));
-watch(() => ($("anchor").value = state.scene.anchor), () => state.scene);
-watch(showList, () => state.scene);
-watch(showTotals);
-watch(paintShapes, () => [state.scene, state.media, state.choices.compare]);
+watch(() => {
+  if (!state.scene) return;
+  $("anchor").value = state.scene.anchor;
+  showList();
+}, () => state.scene);
+watch(() => paintShapes(), () => [state.scene, state.media, state.choices?.compare]);
 events.addEventListener("resized", () => paintShapes());

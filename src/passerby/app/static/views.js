@@ -4,7 +4,7 @@ import { state, watch } from "./api.js";
 import { $, counted, rectangle, say, svg } from "./dom.js";
 
 export const views = [];
-/** Sends "pick" when a person is chosen, "painted" after each frame, and "resized". */
+/** Sends "pick" when a person is chosen, "painted" after each frame, "hold" to pause, "listed" and "resized". */
 export const events = new EventTarget();
 
 const GOLDEN_TURN = 0.618034; // as in drawn videos, so an id has one colour everywhere
@@ -92,6 +92,6 @@ export const viewOf = (event) => views.find((view) => view.svg.contains(event.ta
 
 watch(() => {
   if (!state.media) return;
-  views.splice(0, 2, ...(state.choices.compare ? [0, 1] : [0]).map((index) => new View(index)));
+  views.splice(0, 2, ...(state.choices?.compare ? [0, 1] : [0]).map((index) => new View(index)));
   $("views").replaceChildren(...views.map((view) => view.node));
-}, () => [state.media, Boolean(state.choices.compare)]);
+}, () => [state.media, Boolean(state.choices?.compare)]);

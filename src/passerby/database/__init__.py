@@ -1,0 +1,1 @@
+"""The SQLite file in which `passerby watch` keeps its counts."""

@@ -1,0 +1,1 @@
+"""`passerby watch`: counting on many cameras, for months."""
