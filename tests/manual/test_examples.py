@@ -24,10 +24,12 @@ def test_commands(page, shell):
     for command in commands(page):
         if command.startswith("passerby train") and "--recipe" not in command:  # it would take minutes
             command += " --recipe short.toml"
+        if command.startswith("passerby adapt"):  # likewise
+            command += " --frames 0"
         assert "://" not in command
         if command.startswith("make "):  # these tests are what it runs
             shell.run(command.replace("make", f"make --dry-run --directory '{ROOT}'", 1))
-        elif command == "passerby app":
+        elif command in ("passerby app", "passerby watch --demo"):
             assert shell.start(command).stdout.readline().startswith("http://127.0.0.1:")
         else:
             shell.run(command)

@@ -26,7 +26,7 @@ def test_links_lead_somewhere(page):
 def test_no_example_escapes_the_tests(page):
     assert not re.search(r"\n\n {4}\S", prose(page)), "fence it"
     languages = {language for language, _ in BLOCK.findall(PAGES[page])}
-    assert languages <= {"sh", "python", "toml", "yaml", "json", "csv", "text"}
+    assert languages <= {"sh", "python", "toml", "yaml", "json", "csv", "sql", "text"}
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -18,11 +18,13 @@ from passerby.database.records import AreaState, Batch, Setup, Shape, StoredEven
 from passerby.database.writing import Writer
 from passerby.labels.results import Result
 from passerby.survey.rows import Rows
+from passerby.video.scene_file import write_scene
 from passerby.watch import clock, occupancy
 from passerby.watch.recorder import Recorder
-from passerby.watch.site_file import Area
+from passerby.watch.site_file import Area, read_site
 from passerby.watch.turns import Turns
 from tests.cli.calling import run
+from tests.manual.reading import blocks
 from tests.watch.conftest import SCENE, query
 
 LONDON = ZoneInfo("Europe/London")
@@ -220,3 +222,21 @@ def test_busy_cameras_get_equal_turns():
         [thread.start() for thread in threads]
     [thread.join() for thread in threads]
     assert min(map(served.count, "abc")) > 22
+
+
+def test_the_manuals_site_and_query_work(tmp_path, monkeypatch):
+    for name in ("DOOR_PASSWORD", "MQTT_PASSWORD"):
+        monkeypatch.setenv(name, "p@ss/%41")
+    (tmp_path / "site.toml").write_text("\n".join(blocks("docs/watch.md", "toml")))
+    write_scene(
+        tmp_path / "door.toml", passerby.Scene(size=(9, 9), lines=[passerby.Line((2, 0), (2, 9), "entrance")])
+    )
+    site = read_site(tmp_path / "site.toml")
+    assert (
+        "admin:p%40ss%2F%2541@" in site.cameras["door"].table.source.get_secret_value() and site.areas["shop"]
+    )
+    record(site.database, [walkers(0, 900)], hour := at("2026-01-01T12:00Z"))
+    came = len(query(tmp_path, "SELECT * FROM events WHERE event IN ('in', 'enter')"))
+    assert query(tmp_path, blocks("docs/database.md", "sql")[0].replace("'door'", "'=door'")) == [
+        (hour, came)
+    ]
