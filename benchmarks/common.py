@@ -31,9 +31,18 @@ MIN_HEIGHTS = {
 def options(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
-        "--shared", type=Path, default=Path("../shared"), help="the folder that holds data/ and reference/"
+        "--shared", type=_data_folder, default="../shared", help="the folder that holds data/ and reference/"
     )
     return parser
+
+
+def _data_folder(name: str) -> Path:
+    if not Path(name, "data").is_dir():
+        raise SystemExit(
+            f"{name}: has no data sets. docs/figures.md lists those that this benchmark reads. "
+            "To rerun a paper on the data as its authors publish it, run: python -m benchmarks.papers"
+        )
+    return Path(name)
 
 
 def with_models(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:

@@ -12,8 +12,8 @@ from passerby.labels import load_dataset
 RELEASE = "8e722de"
 
 
-def results(model: str, photos: list[Path], source: Path) -> list[bytes]:
-    command = [sys.executable, "-m", "passerby", "detect", *map(str, photos), "--model", model]
+def results(model: Path, photos: list[Path], source: Path) -> list[bytes]:
+    command = [sys.executable, "-m", "passerby", "detect", *map(str, photos), "--model", str(model)]
     command += ["--min-height", "100", "--threshold", "0"]
     own = os.environ | {"PYTHONPATH": str(source)}
     return subprocess.run(command, env=own, capture_output=True, check=True).stdout.splitlines()
@@ -28,10 +28,11 @@ def main() -> None:
         archive = subprocess.run(["git", "archive", RELEASE, "src"], capture_output=True, check=True).stdout
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
         released, rows = Path(folder, "src"), []
-        for old in sorted(path.stem for path in released.glob("passerby/models/*.safetensors")):
-            new = "upright" if old == "default" else old
-            pairs = zip(results(old, photos, released), results(new, photos, Path("src")), strict=True)
-            rows.append([f"`{new}`", f"{sum(before == now for before, now in pairs)} of {len(photos)}"])
+        for model in sorted(released.glob("passerby/models/*.safetensors")):
+            pairs = zip(results(model, photos, released), results(model, photos, Path("src")), strict=True)
+            rows.append(
+                [f"`{model.stem}`", f"{sum(before == now for before, now in pairs)} of {len(photos)}"]
+            )
     table(["model", "photos with the same result, byte for byte"], rows)
 
 

@@ -23,7 +23,8 @@ PHOTO = json.loads((FILES / "photo.json").read_text())
 
 @pytest.mark.parametrize("name", PHOTO)
 def test_a_model_finds_the_same_people(name, street):
-    people = passerby.load(FILES / name if "." in name else name).detect(street, 80, threshold=0.8)
+    stored = (FILES / name).with_suffix(".safetensors")
+    people = passerby.load(stored if stored.exists() else name).detect(street, 80, threshold=0.8)
     expected = np.reshape(PHOTO[name], (-1, 5))
     assert len(people) == len(expected) > 0
     # Another kind of CPU rounds differently.

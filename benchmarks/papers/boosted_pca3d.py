@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from scipy.linalg import subspace_angles
 
 import passerby
 from benchmarks.common import table
-from benchmarks.papers.lab import Lab, with_stage
+from benchmarks.papers.lab import Headline, Lab, with_stage
 from passerby.classifiers import Classifier, Lesson, LinearSvm
+from passerby.detection.sliding_window.detector import WindowDetector
 from passerby.detection.sliding_window.recipe import Recipe
 from passerby.detection.sliding_window.stage import Stage
 from passerby.evaluation import Curve
@@ -17,7 +17,13 @@ from passerby.reduction import Pca, Pca2d, Reduction
 from passerby.training.mining import Miner
 from passerby.windows import Windows
 
-FPPI = 9.55
+SETS = ("inria-test",)
+FPPI, CLAIM = 9.55, 92.24
+
+
+def headlines(lab: Lab) -> Iterator[Headline]:
+    rate = 100 * lab.test(passerby.load("boosted-pca3d")).detection_rate_at(FPPI)
+    yield Headline(f"inria-test DR at {FPPI} FPPI", str(CLAIM), rate, rate >= CLAIM)
 
 
 def trained_alike(
@@ -26,7 +32,7 @@ def trained_alike(
     """All variants learn from the same windows. A linear SVM with no reduction mines the hard ones."""
     stage = recipe.stages[0]
     positives, easy = lab.windows(stage, 7000, 6000)
-    miner = Miner(lab.corpus(), passerby.Detector(recipe, ()), stage, stage.descriptor(), lab.rng)
+    miner = Miner(lab.corpus(), WindowDetector(recipe, ()), stage, stage.descriptor(), lab.rng)
     plain = LinearSvm(c=0.05).fit_once(Lesson(positives, miner, lab.rng), easy)
     negatives = np.concatenate([easy, miner(8000, plain, -1.0)])
     unseen = lab.windows(stage, 1178, 5000, lab.data("inria-test").samples)
@@ -35,7 +41,7 @@ def trained_alike(
         lesson = Lesson(reducer.apply(positives), miner, lab.rng, sets=reducer.sets)
         scorer = classifier.fit_once(lesson, reducer.apply(negatives))
         curves[title] = lab.test(
-            passerby.Detector(recipe, (Stage(stage, stage.descriptor(reducer), (scorer,)),))
+            WindowDetector(recipe, (Stage(stage, stage.descriptor(reducer), (scorer,)),))
         )
         people, background = (scorer.score(Windows.of(reducer.apply(vectors))) for vectors in unseen)
         balanced = 50 * ((people > 0).mean() + (background <= 0).mean())
@@ -48,15 +54,16 @@ def trained_alike(
         ]
 
 
-def main() -> None:
-    lab, bundled = Lab(__doc__), passerby.load("boosted-pca3d")
+def experiments(lab: Lab) -> None:
+    bundled = passerby.load("boosted-pca3d")
     recipe, reducer = bundled.recipe, bundled.stages[0].descriptor.reducer
     pca3d, [voting] = recipe.stages[0].reduction, recipe.stages[0].classifiers
     pca2d = Pca2d(rows=pca3d.rows, columns=pca3d.columns)
     on_channels = {
         "PCA": (Pca(components=reducer.sets[1].stop - reducer.sets[1].start), voting),
         "2-D PCA (X-Y only)": (pca2d, voting),
-        "3-D PCA": (pca3d, voting),
+        "3-D PCA, one PCA for all slices": (pca3d.model_copy(update={"slice_axes": "shared"}), voting),
+        "3-D PCA, one for each slice": (pca3d.model_copy(update={"slice_axes": "own"}), voting),
         "3-D PCA, one SVM and no voting": (pca3d, LinearSvm(c=voting.costs[0])),
     }
     grey = with_stage(recipe, features={"kind": "grey"})
@@ -79,10 +86,5 @@ def main() -> None:
     ]
     rows += [*trained_alike(lab, recipe, on_channels, curves), *trained_alike(lab, grey, on_grey, curves)]
     table(["inria-test", "dimensions", "balanced accuracy on windows", f"DR at {FPPI}", "LAMR"], rows)
-    angles = [np.degrees(subspace_angles(v, w)).max() for v, w in zip(reducer.v, reducer.w, strict=True)]
-    print(f"\nThe Y-Z axes lie within {np.median(angles):.0f} degrees of V's span, in the median channel.")
+    lab.plots.mkdir(parents=True, exist_ok=True)
     plot_curves(curves, lab.plots / "boosted-pca3d.png", "inria-test")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,20 +1,16 @@
 """Wang, Yoon, Xie, Lu and Park (2014): an AdaBoost cascade fused with an RVFL net."""
 
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 import passerby
-from benchmarks.common import MIN_HEIGHTS, table
-from benchmarks.papers.lab import Lab, folds, with_stage
-from passerby.arrays import Boxes, Floats, Pixels
+from benchmarks.common import table
+from benchmarks.papers.lab import Headline, Lab, folds
 from passerby.classifiers import Lesson, Rvfl
-from passerby.detection.pyramid import Pyramid
-from passerby.detection.sliding_window.scan_plan import plan
-from passerby.evaluation import Curve, curve
-from passerby.labels import read_pixels
-from passerby.threads import ordered_map
+from passerby.detection.sliding_window.detector import WindowDetector
 from passerby.windows import Windows
 
 PAPER = (
@@ -26,9 +22,14 @@ PAPER = (
 )
 """Each set, a rate of false positives a frame, and the paper's detection rate there."""
 
-STAGES = (8, 12, 16)
-KEPT = 3000
-"""Of an image's windows, the best by f and those that pass the shortest cascade."""
+SETS = tuple(dict.fromkeys(name for name, _, _ in PAPER))
+
+
+def headlines(lab: Lab) -> Iterator[Headline]:
+    curves = {name: lab.test(passerby.load("cascade-rvfl"), name) for name in SETS}
+    for name, fppi, claim in PAPER:
+        rate = 100 * curves[name].detection_rate_at(fppi)
+        yield Headline(f"{name} DR at {fppi} FPPI", str(claim), rate, rate >= claim)
 
 
 def hidden_nodes(lab: Lab, detector: passerby.Detector) -> None:
@@ -49,92 +50,42 @@ def hidden_nodes(lab: Lab, detector: passerby.Detector) -> None:
     lab.plot("rvfl-nodes", panels, xlabel="hidden nodes")
 
 
-@dataclass
-class Halves:
-    """Both halves' outputs for one image's windows, so that each fusion needs no scan of its own."""
+def fused(
+    detector: WindowDetector, cascade: float, net: float = 1.0, stages: int | None = None
+) -> WindowDetector:
+    """With other weights for the halves of the last stage, which then drops no window that has a score.
 
-    boxes: Boxes
-    f: Floats
-    margins: dict[int, Floats]
-    """The mean margin in the cascade's first so many stages; minus infinity where H is 0."""
-
-
-def scan_halves(detector: passerby.Detector, pixels: Pixels, min_height: float) -> Halves:
-    stage, pyramid = detector.stages[0], Pyramid(pixels)
-    cascade, net = stage.scorers
-    lengths = sorted({*STAGES, len(cascade.forests)})
-    parts = []
-    for sheet in plan(detector.grid, *pyramid.shape, *detector.height_range(pyramid.shape, min_height)):
-        planes = pyramid.cut(sheet.corners, sheet.steps, sheet.places, sheet.shape)
-        windows = stage.descriptor.windows(planes, sheet.starts)
-        f = net.score(windows)
-        margins = [replace(cascade, forests=cascade.forests[:n], graded=True).score(windows) for n in lengths]
-        kept = np.union1d(np.argsort(-f)[:KEPT], np.flatnonzero(np.isfinite(margins[0])))
-        parts.append(np.column_stack([sheet.boxes(sheet.starts[kept]), *(s[kept] for s in (f, *margins))]))
-    rows = np.vstack(parts)
-    return Halves(rows[:, :4], rows[:, 4], dict(zip(lengths, rows[:, 5:].T, strict=True)))
+    Without the net, the cascade ranks by its margin.
+    """
+    last = detector.stages[-1]
+    parts = [
+        part.model_copy(update={"weight": weight})
+        for part, weight in zip(last.recipe.classifiers, (cascade, net), strict=True)
+    ]
+    shortened = replace(last.scorers[0], forests=last.scorers[0].forests[:stages], graded=not net)
+    recipe = last.recipe.model_copy(update={"classifiers": parts, "cut": -1.0})
+    return replace(
+        detector,
+        stages=(*detector.stages[:-1], replace(last, recipe=recipe, scorers=(shortened, last.scorers[1]))),
+    )
 
 
-def main() -> None:
-    lab, detector = Lab(__doc__), passerby.load("cascade-rvfl")
+def experiments(lab: Lab) -> None:
+    detector = passerby.load("cascade-rvfl")
     hidden_nodes(lab, detector)
-    sets = list(dict.fromkeys(name for name, _, _ in PAPER))
-    whole = len(detector.stages[0].scorers[0].forests)
-    scans = {
-        name: list(
-            ordered_map(
-                lambda pixels, name=name: scan_halves(detector, pixels, MIN_HEIGHTS[name]),
-                read_pixels(lab.data(name).samples),
-            )
-        )
-        for name in sets
-    }
-
-    def fused(name: str, weight: float | None, stages: int = whole) -> Curve:
-        """f + weight * H, or with no weight the cascade alone, ranked by its margin."""
-        found = []
-        for image in scans[name]:
-            margin = image.margins[stages]
-            scores = margin if weight is None else image.f + weight * np.isfinite(margin)
-            kept = np.argsort(-scores)[: min(KEPT, np.isfinite(scores).sum())]
-            found.append(
-                passerby.Detections(*detector.recipe.suppression.apply(image.boxes[kept], scores[kept]))
-            )
-        return curve(lab.data(name).samples, found)
-
-    boosted = [{"kind": "gentle-boost", "depth": 1, "trees": [200, 600], "negatives": 6000}]
-    others = {
+    variants = {
+        "`cascade-rvfl`": detector,
+        "the scan alone": replace(detector, stages=detector.stages[:1]),
+        "then the cascade alone": fused(detector, 1.0, 0.0),
+        "then the net alone": fused(detector, 0.0),
+        **{f"then both, weight {weight}": fused(detector, weight) for weight in (0.2, 0.4)},
+        **{f"then both, {n} stages": fused(detector, 0.6, stages=n) for n in (2, 4)},
         "`hog-svm`": passerby.load("hog-svm"),
-        "Gentle AdaBoost": lab.train(with_stage(detector.recipe, classifiers=boosted, cut=-1)),
     }
-    curves = {
-        "`cascade-rvfl`": {name: lab.test(detector, name) for name in sets},
-        "cascade alone": {name: fused(name, None) for name in sets},
-        "RVFL alone": {name: fused(name, 0) for name in sets},
-        **{f"fusion, {n} stages": {name: fused(name, 0.6, n) for name in sets} for n in STAGES},
-        **{title: {name: lab.test(other, name) for name in sets} for title, other in others.items()},
-    }
+    curves = {title: {name: lab.test(own, name) for name in SETS} for title, own in variants.items()}
     rows = [["the paper", *(str(rate) for _, _, rate in PAPER)]]
     rows += [
         [title, *(100 * c[name].detection_rate_at(at) for name, at, _ in PAPER)]
         for title, c in curves.items()
     ]
     table(["detection rate, %", *(f"{name} at {at}" for name, at, _ in PAPER)], rows)
-
-    def line(scored: Curve) -> tuple[Floats, Floats]:
-        return scored.fppi, 100 * scored.recall
-
-    weights = {f"weight {w / 10}": line(fused("inria-test", w / 10)) for w in range(7)}
-    lengths = {f"{n} stages": line(curves[f"fusion, {n} stages"]["inria-test"]) for n in STAGES}
-    lab.plot(
-        "rvfl-fusion",
-        {"inria-test, by the cascade's weight": weights, "inria-test, by its length": lengths},
-        xscale="log",
-        xlim=(0.01, 10),
-        xlabel="false positives a frame",
-        ylabel="detection rate, %",
-    )
-
-
-if __name__ == "__main__":
-    main()

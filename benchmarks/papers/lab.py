@@ -1,39 +1,55 @@
 """The training data, test sets and plots that the reproductions share."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
+from PIL import Image
 
 import passerby
-from benchmarks.common import MIN_HEIGHTS, measure, options
-from passerby.arrays import Array
+from benchmarks.common import MIN_HEIGHTS, measure
+from benchmarks.papers.data import find_sets
+from passerby.arrays import Array, Pixels
 from passerby.detection.recipes import parse_recipe
+from passerby.detection.sliding_window.detector import WindowDetector
 from passerby.detection.sliding_window.recipe import Recipe, StageRecipe
 from passerby.evaluation import Curve
-from passerby.labels import Dataset, Sample, load_dataset
+from passerby.labels import Dataset, Sample
+from passerby.media.video import read_video
+from passerby.sample import CLIP
 from passerby.training.corpus import Corpus
 from passerby.training.mining import Miner
 from passerby.training.positives import collect_positives
 
-_load = cache(load_dataset)
+
+class Headline(NamedTuple):
+    what: str
+    claim: str
+    figure: float | str
+    is_reached: bool
 
 
 class Lab:
-    def __init__(self, description: str | None) -> None:
-        parser = options(description)
-        parser.add_argument("--plots", type=Path, default=Path("docs/papers"), help="the folder for plots")
-        args = parser.parse_args()
-        self.shared: Path = args.shared
-        self.plots: Path = args.plots
-        self.plots.mkdir(parents=True, exist_ok=True)
-        self.rng = np.random.default_rng(0)
+    def __init__(self, data: Path, sets: Sequence[str], plots: Path) -> None:
+        self._sets, self.plots, self.rng = (
+            find_sets(data, list(dict.fromkeys(sets))),
+            plots,
+            np.random.default_rng(0),
+        )
 
     def data(self, name: str) -> Dataset:
-        return _load(self.shared / "data" / name)
+        return self._sets[name]
+
+    @staticmethod
+    def frames(size: tuple[int, int] = (640, 480)) -> list[Pixels]:
+        """For timing: some of the sample clip, at this width and height."""
+        return [
+            np.asarray(Image.fromarray(own.pixels).resize(size))
+            for own in islice(read_video(CLIP), 0, None, 7)
+        ]
 
     def corpus(self, samples: Sequence[Sample] | None = None) -> Corpus:
         return Corpus(samples or self.data("inria-train").samples, None, lambda *_: None)
@@ -52,7 +68,7 @@ class Lab:
         copies = -(-positives // sum(len(sample.people) for sample in corpus.samples))
         augment = stage.augment.model_copy(update={"copies": copies, "max_positives": positives})
         stage = stage.model_copy(update={"augment": augment})
-        nothing_yet = passerby.Detector(Recipe(stages=(stage,)), ())
+        nothing_yet = WindowDetector(Recipe(stages=(stage,)), ())
         miner = Miner(corpus, nothing_yet, stage, stage.descriptor(), self.rng)
         return collect_positives(corpus, stage, self.rng)[0], miner(negatives)
 
@@ -68,6 +84,7 @@ class Lab:
             panel.set(title=title, **axes)
             panel.grid(color="0.9")
             panel.legend(fontsize="small")
+        self.plots.mkdir(parents=True, exist_ok=True)
         figure.savefig(self.plots / f"{name}.png")
 
 

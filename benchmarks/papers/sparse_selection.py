@@ -1,14 +1,16 @@
 """Yao, Wang, Shen, Pan, Chong and Ding (2015): sparse selection over six descriptors."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
 import passerby
-from benchmarks.common import cpu_milliseconds, some_frames, table
-from benchmarks.papers.lab import Lab, folds, with_stage
-from passerby.arrays import Array, Floats
+from benchmarks.common import cpu_milliseconds, table
+from benchmarks.papers.lab import Headline, Lab, folds, with_stage
+from passerby.arrays import Array, Floats, Integers, Planes
 from passerby.boxes import from_xywh
 from passerby.classifiers import GentleBoost, Lesson, MutualCascade, RbfSvm, Scorer
 from passerby.detection.pyramid import Pyramid
@@ -17,7 +19,7 @@ from passerby.detection.sliding_window.window import Window
 from passerby.features import Feature, Haar, Hog, Lbp, Lss, Sift, Surf
 from passerby.reduction import Reducer, Shape, SparseSelection
 from passerby.reduction.selection import Selection
-from passerby.windows import Windows
+from passerby.windows import View, Windows
 
 DESCRIPTORS: dict[str, Feature] = {
     "SIFT": Sift(),
@@ -29,6 +31,7 @@ DESCRIPTORS: dict[str, Feature] = {
 }
 """Each as near to the paper's size as its grid allows."""
 
+SETS = ("inria-test",)
 POSITIVES, NEGATIVES = 1200, 2400
 FPPW = np.logspace(-3, -1, 9)
 WINDOW = Window(width=64, height=128, person_height=100)
@@ -49,7 +52,9 @@ class Study:
     def __init__(self, lab: Lab) -> None:
         self.rng = lab.rng
         features = [feature.model_dump() for feature in DESCRIPTORS.values()]
-        recipe = with_stage(passerby.load("hog-lss-sparse").recipe, features=features, reduction=None)
+        augment = {"shift": 0.035, "zoom": 0.035, "small_share": 0.15}
+        recipe = passerby.load("hog-lss-sparse").recipe
+        recipe = with_stage(recipe, features=features, reduction=None, augment=augment)
         self.positives, self.negatives = lab.windows(recipe.stages[0], POSITIVES, NEGATIVES)
         sizes = [len(feature.layout(WINDOW.height, WINDOW.width)) for feature in DESCRIPTORS.values()]
         self.owner = np.repeat(list(DESCRIPTORS), sizes)
@@ -85,7 +90,7 @@ def microseconds(lab: Lab, feature: Feature, kept: Array) -> list[float]:
         Descriptor(WINDOW, feature, reducer) for reducer in (Reducer(shape), Selection(shape, kept))
     )
     boxes = from_xywh([(9 * i, 100 + 2 * i, 61.5, 150) for i in range(64)])
-    crops = [full.crops(Pyramid(pixels), boxes) for pixels in some_frames(lab.shared, "tud-stadtmitte", 4)]
+    crops = [full.crops(Pyramid(pixels), boxes) for pixels in lab.frames()[:4]]
     return [1000 * ms / len(boxes) for ms in cpu_milliseconds([full.vectors, sparse.vectors], crops)]
 
 
@@ -139,14 +144,32 @@ def mutual_cascade(study: Study) -> list[object]:
     return row
 
 
-def main() -> None:
-    lab, detector = Lab(__doc__), passerby.load("hog-lss-sparse")
-    stage = detector.stages[0].descriptor
-    full, sparse = microseconds(lab, stage.feature, stage.reducer.reads)
-    kept, lamr = f"{stage.reducer.size} of {len(stage.reducer.shape.layout)}", 100 * lab.test(detector).lamr
-    header = ["inria-test LAMR", "dimensions", "µs a window, full", "sparse", "speed-up"]
-    table(header, [[lamr, kept, full, sparse, full / sparse]])
+@dataclass(frozen=True, eq=False)
+class _Eager(Descriptor):
+    """It computes every dimension at every place."""
 
+    def windows(self, sheet: Planes, starts: Integers, is_lazy: bool = False) -> View:
+        return super().windows(sheet, starts)
+
+
+def headlines(lab: Lab) -> Iterator[Headline]:
+    sparse = passerby.load("hog-lss-sparse")
+    lamr, own = 100 * lab.test(sparse).lamr, sparse.stages[0].descriptor
+    yield Headline("inria-test LAMR", "17 to 18", lamr, lamr <= 18)
+    full = replace(
+        sparse,
+        stages=(
+            replace(sparse.stages[0], descriptor=_Eager(own.window, own.feature, own.reducer)),
+            *sparse.stages[1:],
+        ),
+    )
+    slow, fast = cpu_milliseconds(
+        [partial(each.detect, min_height=100) for each in (full, sparse)], lab.frames()
+    )
+    yield Headline("speed-up of whole detection", "10 to 15", slow / fast, slow / fast >= 10)
+
+
+def experiments(lab: Lab) -> None:
     study = Study(lab)
     misses = [f"{title}, {label}" for title in LEARNERS for label in ("full", "a tenth")]
     table(
@@ -167,7 +190,3 @@ def main() -> None:
     }
     table(["pair", "miss rate"], sorted(pairs.items(), key=lambda item: item[1]))
     table(["MutualCascade on HOG-LSS, full", "a tenth"], [mutual_cascade(study)])
-
-
-if __name__ == "__main__":
-    main()

@@ -47,6 +47,8 @@ class Windows:
     starts: Integers
     """Rising."""
     offsets: Integers
+    fill: Callable[[Integers, Integers], None] | None = None
+    """If some values are computed only when they are needed: does that for these starts and offsets."""
 
     def __post_init__(self) -> None:
         if not _are_within(self.starts, self.offsets, self.values.size):
@@ -73,11 +75,18 @@ class Windows:
         """Whether scoring every position beats picking out the windows, as it does in a scan."""
         return self.starts.size > 1 and bool(self.starts[-1] - self.starts[0] < 8 * self.starts.size)
 
+    def need(self, dimensions: Integers | slice) -> None:
+        """Call it before reading these dimensions from `values`."""
+        if self.fill:
+            self.fill(self.starts, self.offsets[dimensions])
+
     def vectors(self) -> Array:
         """A copy with one row a window."""
         return self._copied(self.starts)
 
     def _copied(self, starts: Integers) -> Array:
+        if self.fill:
+            self.fill(starts, self.offsets)
         out = np.empty((starts.size, self.offsets.size), self.values.dtype)
         _gather(self.values, starts, self.offsets, out)
         return out
@@ -90,6 +99,7 @@ class Windows:
             raise ValueError(f"{len(weights)} weights cannot score {len(self.offsets)} dimensions")
         if not self.is_dense:
             return self.map_vectors(lambda vectors: as_real(vectors) @ weights)
+        self.need(slice(None))
         scaled = (weights * as_real(np.ones(1, self.values.dtype))).astype(np.float32)
         out = np.empty(len(self), np.float32)
         _correlate(self.values, self.starts, self.offsets, scaled, aligned(_RUN, np.float32), out)

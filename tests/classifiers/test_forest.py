@@ -1,7 +1,12 @@
+from dataclasses import replace
+from itertools import islice
+
 import numpy as np
 import pytest
 
+from passerby.classifiers.adaboost import as_forest, boost, discrete, random_share
 from passerby.classifiers.forest import Forest
+from passerby.classifiers.growing import Table
 from passerby.features import Channels
 from passerby.windows import Windows
 
@@ -38,6 +43,22 @@ def test_a_scan_scores_as_walking_each_tree_does(planes, dtype, depth, trees):
     assert 0 < np.isinf(expected).sum() < len(expected)
     np.testing.assert_array_equal(forest.score(windows), expected)
     np.testing.assert_array_equal(forest.score(Windows.of(vectors)), expected)
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_shallow_trees_score_alike_and_pruning_spares_all_who_pass(planes, depth):
+    rng, maps, layout = np.random.default_rng(depth), Channels().maps(planes), Channels().layout(48, 24)
+    windows = Windows.in_maps(maps, layout, np.flatnonzero(rng.random(26 * maps.shape[2]) < 0.6))
+    vectors = windows.vectors()
+    table = Table.of(vectors[:200], vectors[200:])
+    rounds = list(islice(boost(table, discrete, depth, 1, random_share(len(layout), 0.1, rng), rng), 300))
+    forest = as_forest(table, [(own.tree, own.votes) for own in rounds], [-1e9] * 299 + [0])
+    pruned, expected = forest.pruned(vectors[:200]), np.array([naive_score(forest, own) for own in vectors])
+    np.testing.assert_array_equal(forest.score(windows), expected)
+    np.testing.assert_array_equal(pruned.score(Windows.of(vectors[:200])), expected[:200])
+    assert (pruned.cuts > -20).all() and np.isinf(
+        replace(pruned, cuts=np.append(pruned.cuts[:-1], -1e9).astype("f4")).score(windows)
+    ).mean() > 0.5
 
 
 def test_windows_are_blocks_of_the_maps_and_cannot_leave_them(planes):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from passerby.features import Lss
+from passerby.features import Concatenation, Hog, Lss
 from passerby.features.grey import brightness
 from passerby.features.lss import NEIGHBOURS, log_polar_bins
 
@@ -28,3 +28,16 @@ def test_a_vertical_edge_resembles_only_what_is_above_and_below():
     planes[..., 36:] = 200
     outer_ring = Lss().maps(planes)[16:, 4, 4]
     assert np.flatnonzero(outer_ring > 0.5).tolist() == [2, 6]
+
+
+def test_lazy_maps_compute_what_is_asked_for_and_little_more(street):
+    feature, planes = (
+        Concatenation.of(Hog(), Lss()),
+        np.ascontiguousarray(street[:256, :512].transpose(2, 0, 1)),
+    )
+    (maps, fill), dense, rng = feature.lazy_maps(planes), feature.maps(planes), np.random.default_rng(0)
+    for _ in range(3):
+        starts, offsets = np.sort(rng.choice(500, 9)), rng.choice(maps.size - 500, 30)
+        fill(maps.reshape(-1), starts, offsets)
+        np.testing.assert_array_equal(*(own.ravel()[starts[:, None] + offsets] for own in (maps, dense)))
+    assert 0 < np.mean(maps[36:] > 0) < 0.2

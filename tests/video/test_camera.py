@@ -167,3 +167,15 @@ def test_odd_frames_and_clocks_do_no_harm(detector, street):
     assert as_boxes(people.xyxy).min() >= 0
     with pytest.raises(passerby.UsageError):
         passerby.VideoDetector(detector, motion=True)
+
+
+def test_blobs_keep_who_moves_and_drop_a_figure_that_does_not(frames):
+    poster = np.s_[385:545, 335:425]
+    scene = [pixels.copy() for pixels in frames]
+    for pixels in scene:
+        pixels[400:560, 20:110] = frames[0][poster]
+    model = passerby.load("haar-cascade")
+    tied, plain = (play(model, scene, motion=motion)[15:] for motion in ("blobs", "auto"))
+    on_poster = [np.mean([(own.xyxy[:, 2] < 125).any() for own in run]) for run in (tied, plain)]
+    walkers = [sum((own.xyxy[:, 2] > 125).sum() for own in run) for run in (tied, plain)]
+    assert on_poster[0] == 0 and on_poster[1] > 0.8 and walkers[0] >= 0.95 * walkers[1] > 50

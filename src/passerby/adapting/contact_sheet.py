@@ -36,9 +36,12 @@ def save_contact_sheet(path: Path, adaptation: Adaptation) -> None:
             ),
             *_changes(adaptation),
             _section(f"People, {labels}: {len(people):,}", spread(people, SHOWN), BLUE),
-            _section(
-                f"Background, model-labelled, hardest first: {len(negatives):,}", _apart(negatives), RED
-            ),
+            *[
+                _section(
+                    f"Background, model-labelled, hardest first: {len(negatives):,}", _apart(negatives), RED
+                )
+            ]
+            * bool(negatives),
             _section(f"Fixtures, declared not to be people: {len(fixtures):,}", _apart(fixtures), RED),
         ],
     )

@@ -47,7 +47,7 @@ class Track(NamedTuple):
     confidence: Floats
 
     def is_steady_walker(self, confidence: float) -> bool:
-        travel = np.hypot(*np.ptp(np.quantile(centres(self.boxes), [0.1, 0.9], axis=0), axis=0))
+        travel = np.hypot(*np.ptp(np.quantile(centres(self.boxes), [0.02, 0.98], axis=0), axis=0))
         return bool(
             np.ptp(self.times) >= STEADY_SECONDS - 1e-3
             and np.median(self.confidence) >= confidence

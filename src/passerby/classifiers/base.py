@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -19,6 +19,9 @@ HIDDEN_VALUES_PER_BATCH = 1 << 25
 
 class Scorer(ABC):
     """A trained classifier."""
+
+    reads_in_stages: ClassVar[bool] = False
+    """Whether it rejects most windows after a few dimensions, so that the rest need not be computed."""
 
     @abstractmethod
     def score(self, windows: View) -> Floats:

@@ -19,10 +19,12 @@ from passerby.windows import View, Windows
 
 @dataclass(frozen=True, eq=False)
 class Stages(Scorer):
-    """Forests that a window must pass in turn. Each has one cut, after its last tree."""
+    """Forests that a window must pass in turn. Margins are measured from each one's last cut."""
 
     forests: tuple[Forest, ...]
     graded: bool
+
+    reads_in_stages = True
 
     def score(self, windows: View) -> Floats:
         margins = windows.map_in_place(self._margins)
@@ -30,11 +32,14 @@ class Stages(Scorer):
 
     def _margins(self, windows: Windows) -> Floats:
         alive, total = np.arange(len(windows)), np.zeros(len(windows), np.float32)
+        scores = np.full(len(windows), -np.inf, np.float32)
         for forest in self.forests:
-            margins = forest.score(replace(windows, starts=windows.starts[alive])) - forest.cuts[-1]
-            total[alive] += margins / len(self.forests)
-            alive = alive[margins >= 0]
-        return total
+            margins = forest.score(windows) - forest.cuts[-1]
+            passed = np.flatnonzero(margins >= 0)
+            alive, total = alive[passed], (total + margins / len(self.forests))[passed]
+            windows = replace(windows, starts=windows.starts[passed])
+        scores[alive] = total
+        return scores
 
     def attribute(self, vector: Array, baseline: Array) -> Attribution:
         """The margins of the stages that the window reaches.
@@ -66,6 +71,24 @@ class Stages(Scorer):
         return arrays | {"stages": np.array([len(self.forests)], np.int32)}
 
 
+@dataclass(frozen=True, eq=False)
+class _Shuffled(Scorer):
+    """Passes the same windows in no order, so that mining the best of them draws any."""
+
+    cascade: Stages
+
+    reads_in_stages = True
+
+    def score(self, windows: View) -> Floats:
+        scores = self.cascade.score(windows)
+        passed = np.isfinite(scores)
+        scores[passed] = np.random.default_rng(len(scores)).random(passed.sum())
+        return scores
+
+    def arrays(self) -> dict[str, Array]:
+        return self.cascade.arrays()
+
+
 class Cascade(Classifier):
     """Each stage adds weak learners until it keeps enough people and few enough of the negatives.
 
@@ -82,6 +105,10 @@ class Cascade(Classifier):
     dimension_share: float = Field(default=1.0, gt=0, le=1)
     max_trees: PositiveInt = 500
     """A stage ends here even if too many negatives pass it."""
+    easy_stages: int = Field(default=0, ge=0)
+    """So many at the front learn from any negatives that pass, and reject fast. The rest get the hardest."""
+    prune: bool = False
+    """Whether a window may fail a stage before its last tree."""
     graded: bool = False
     """False scores 1 for passing and 0 for failing. True scores the mean margin, and drops what fails."""
 
@@ -92,11 +119,13 @@ class Cascade(Classifier):
         wanted = max(round(self.negatives_per_positive * count), 1)
         cascade = Stages((), graded=True)
         for stage in range(self.stages):
-            negatives = lesson.negatives(wanted, cascade if stage else None, -1.0)
+            so_far = _Shuffled(cascade) if stage < self.easy_stages else cascade
+            negatives = lesson.negatives(wanted, so_far if stage else None, -1.0)
             if stage and len(negatives) < max(wanted // 50, 1):
                 break
             table = Table.of(positives[:count], negatives)
             forest = self._stage(table, self.rounds(table, cascade.forests, lesson.rng))
+            forest = forest.pruned(positives) if self.prune else forest
             positives = positives[np.isfinite(forest.score(Windows.of(positives)))]
             cascade = replace(cascade, forests=(*cascade.forests, forest))
             lesson.report("Adding cascade stages", stage + 1, self.stages)
@@ -126,13 +155,13 @@ class Cascade(Classifier):
 
 
 class MutualCascade(Cascade):
-    """A cascade of stumps that refuses a dimension too correlated with one chosen before, in any stage.
+    """A cascade that refuses a dimension too correlated with one chosen before, in any stage.
 
     A chosen dimension may serve again, with another threshold.
     """
 
     kind: str = "mutual-cascade"
-    depth: int = Field(default=1, ge=1, le=1)
+    depth: int = Field(default=1, ge=1, le=2)
     max_correlation: float = Field(default=0.8, gt=0, le=1)
     negatives_per_positive: float = Field(default=1.0, gt=0)
 
@@ -143,6 +172,7 @@ class MutualCascade(Cascade):
         chosen, refused = np.zeros((2, len(sample)), bool)
 
         def note(dimensions: Integers) -> None:
+            dimensions = np.unique(dimensions[~chosen[dimensions]])
             chosen[dimensions] = True
             refused[(abs(sample @ sample[dimensions].T) > self.max_correlation).any(axis=1)] = True
 
@@ -151,7 +181,7 @@ class MutualCascade(Cascade):
             return allowed[random_share(len(allowed), self.dimension_share, rng)()]
 
         for forest in earlier:
-            note(forest.dimensions[:, 0])
-        for each in boost(table, discrete, 1, 1.0, choose, rng):
+            note(forest.dimensions[:, : 2**self.depth - 1].ravel())
+        for each in boost(table, discrete, self.depth, 1.0, choose, rng):
             note(each.tree.dimensions)
             yield each

@@ -11,13 +11,14 @@ from passerby.arrays import Array, Floats
 from passerby.attribution import Attribution
 from passerby.classifiers.base import Scorer
 from passerby.jit import aligned, kernel, scratch
-from passerby.stored import Stored
+from passerby.stored import LARGEST, Stored
 from passerby.windows import View, Windows
 
 SWEPT_DEPTH = 3
-"""The least depth of a stored tree, to which shallower ones are padded, and the only one that is swept."""
-SWEPT_TREES = 32
+"""The least depth of a stored tree, to which shallower ones are padded, and the most that is swept."""
+SWEPT_TREES, SWEPT_STUMPS = 32, 256
 """By here so few windows of a scan are left that following them one by one is the faster way."""
+PRUNING_SLACK = 0.05
 NO_CUT = float(np.finfo(np.float32).min)
 BLOCK, GROUP = 512, 128
 """How many windows are swept together, and how many are followed together."""
@@ -52,6 +53,20 @@ class Forest(Scorer):
     def arrays(self) -> dict[str, Array]:
         return {name: getattr(self, name) for name in ("dimensions", "thresholds", "votes", "cuts")}
 
+    def pruned(self, people: Array) -> Forest:
+        """With a cut after each tree that spares all who pass the last (Zhang and Viola, NIPS 2007)."""
+        sums, rows = np.zeros((len(self.cuts), len(people)), np.float32), np.arange(len(people))
+        limits = self._byte_thresholds if people.dtype == np.uint8 else self.thresholds
+        for tree, (dimensions, thresholds, votes) in enumerate(
+            zip(self.dimensions, limits, self.votes, strict=True)
+        ):
+            nodes = np.zeros(len(people), int)
+            for _ in range(self._depth):
+                nodes = 2 * nodes + 1 + (people[rows, dimensions[nodes]] > thresholds[nodes])
+            sums[tree] = sums[tree - 1] + votes[nodes]
+        cuts = sums[:, sums[-1] >= self.cuts[-1]].min(axis=1, initial=LARGEST) - PRUNING_SLACK
+        return replace(self, cuts=np.append(cuts[:-1], self.cuts[-1]).astype(np.float32))
+
     def then(self, other: Forest) -> Forest:
         """These trees followed by the other's, which must be as deep."""
         return Forest(*map(np.concatenate, zip(self.arrays().values(), other.arrays().values(), strict=True)))
@@ -60,6 +75,21 @@ class Forest(Scorer):
     def _byte_thresholds(self) -> Array:
         """Bytes compare sooner, and four times as many at once. Thresholds learned on bytes are whole."""
         return self.thresholds.clip(0, 255).astype(np.uint8)
+
+    @cached_property
+    def _depth(self) -> int:
+        """Without the padding, which can change no vote."""
+        depth = int(self.dimensions.shape[1]).bit_length()
+        while depth > 1 and np.array_equal(
+            self.votes[:, 2**depth - 1 : 2 ** (depth + 1) - 1],
+            self.votes[:, 2 ** (depth - 1) - 1 : 2**depth - 1].repeat(2, axis=1),
+        ):
+            depth -= 1
+        return depth
+
+    @cached_property
+    def _read(self) -> Array:
+        return np.unique(self.dimensions[:, : 2**self._depth - 1])
 
     def score(self, windows: View) -> Floats:
         return windows.map_in_place(self._score)
@@ -105,14 +135,15 @@ class Forest(Scorer):
         )
 
     def _score(self, windows: Windows) -> Floats:
+        windows.need(self._read)
         values, starts, offsets = windows.values, windows.starts, windows.offsets.take(self.dimensions)
         thresholds = self._byte_thresholds if values.dtype == np.uint8 else self.thresholds
         scores = np.zeros(len(windows), np.float32)
-        swept, (sums, group) = 0, _work_rows()
-        if windows.is_dense and offsets.shape[1] == 2**SWEPT_DEPTH - 1:
-            swept = min(SWEPT_TREES, len(offsets))
-            _sweep(values, starts, offsets, thresholds[:swept], self.votes, self.cuts, sums, scores)
-        _follow(values, starts, offsets, thresholds, self.votes, self.cuts, swept, group, sums, scores)
+        swept, (sums, group), depth = 0, _work_rows(), self._depth
+        if windows.is_dense and depth <= SWEPT_DEPTH:
+            swept = min(SWEPT_STUMPS if depth == 1 else SWEPT_TREES, len(offsets))
+            _sweep(values, starts, offsets, thresholds[:swept], self.votes, self.cuts, depth, sums, scores)
+        _follow(values, starts, offsets, thresholds, self.votes, self.cuts, depth, swept, group, sums, scores)
         return scores
 
 
@@ -129,20 +160,34 @@ def _sweep(
     thresholds: Array,
     votes: Array,
     cuts: Array,
+    depth: int,
     sums: Array,
     scores: Array,
 ) -> None:
-    """Run the first len(thresholds) trees, of depth 3, on every position of each block that has a window."""
+    """Run the first len(thresholds) trees, of depth 3 at most, on all of each block that has a window."""
     i = 0
     while i < len(starts):
         first = starts[i]
         count = min(BLOCK, starts[-1] + 1 - first)
         sums.fill(0)
         for t in range(len(thresholds)):
-            _sweep_tree(values, first, count, offsets[t], thresholds[t], votes[t], cuts[t], sums)
+            if depth == 1:
+                _sweep_stump(
+                    values[first + offsets[t, 0] :], count, thresholds[t, 0], votes[t], cuts[t], sums
+                )
+            else:
+                _sweep_tree(values, first, count, offsets[t], thresholds[t], votes[t], cuts[t], sums)
         while i < len(starts) and starts[i] < first + count:
             scores[i] = sums[np.uint64(starts[i] - first)]
             i += 1
+
+
+@kernel
+def _sweep_stump(values: Array, count: int, limit: float, votes: Array, cut: float, sums: Array) -> None:
+    low, high = votes[1], votes[2]
+    for x in range(count):
+        total = sums[x] + (high if values[x] > limit else low)
+        sums[x] = total if total >= cut else np.float32(-np.inf)
 
 
 @kernel
@@ -175,6 +220,7 @@ def _follow(
     thresholds: Array,
     votes: Array,
     cuts: Array,
+    depth: int,
     first_tree: int,
     group: Array,
     sums: Array,
@@ -185,7 +231,7 @@ def _follow(
     A group of windows takes each tree together, so that one's reads overlap another's.
     """
     alive, corners = group[0], group[1]
-    splits = np.uint64(offsets.shape[1])
+    splits = np.uint64(2**depth - 1)
     i = 0
     while i < len(starts):
         count = 0
@@ -198,7 +244,13 @@ def _follow(
         for t in range(first_tree, len(offsets)):
             at, limit, vote, cut = offsets[t], thresholds[t], votes[t], cuts[t]
             fallen = False
-            for k in range(count):
+            for k in range(count if depth < SWEPT_DEPTH else 0):
+                node = _child(np.uint64(0), values[corners[k] + np.uint64(at[0])] > limit[0])
+                if depth == 2:
+                    node = _child(node, values[corners[k] + np.uint64(at[node])] > limit[node])
+                sums[k] += vote[node]
+                fallen |= sums[k] < cut
+            for k in range(count if depth >= SWEPT_DEPTH else 0):
                 node = np.uint64(0)
                 for _ in range(SWEPT_DEPTH):
                     node = _child(node, values[corners[k] + np.uint64(at[node])] > limit[node])

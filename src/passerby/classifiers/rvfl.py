@@ -25,8 +25,9 @@ class RvflNet(Scorer):
 
     def hidden(self, vectors: Array) -> Array:
         """The sigmoid nodes' outputs, through tanh, which is faster and cannot overflow."""
-        values: Array = as_real(vectors) @ (self.hidden_weights / 2)
-        values += self.hidden_biases / 2
+        values: Array = as_real(vectors) @ self.hidden_weights
+        values += self.hidden_biases
+        values /= 2
         np.tanh(values, out=values)
         values += 1
         values /= 2

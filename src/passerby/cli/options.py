@@ -102,11 +102,12 @@ ModelClass = Annotated[
     ),
 ]
 Motion = Annotated[
-    Literal["auto", "on", "off"],
+    Literal["auto", "on", "off", "blobs"],
     typer.Option(
         "--motion",
         help="In video, scan only where people can be. auto scans whole frames while the camera or the light "
-        "changes; on never does; off always does.",
+        "changes; on never does; off always does; blobs finds only who moves, "
+        "and favours boxes that fit them.",
     ),
 ]
 Track = Annotated[bool, typer.Option("--track", help="In video, follow people and give them ids.")]

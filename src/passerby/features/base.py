@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import TypeAlias
 
 import numpy as np
 from pydantic import PositiveInt
@@ -12,6 +13,9 @@ from passerby.arrays import Array, Floats, Integers, Planes
 from passerby.errors import UsageError
 from passerby.parts import Part
 from passerby.windows import Windows
+
+Fill: TypeAlias = Callable[[Array, Integers, Integers], None]
+"""Given flat maps, it computes each value at one of some starts plus one of some offsets."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +109,10 @@ class Feature(Part):
         if maps.shape != expected:
             raise UsageError(f"The feature {self.kind} gave maps of shape {maps.shape}, not {expected}.")
         return np.ascontiguousarray(maps, np.uint8 if maps.dtype == np.uint8 else np.float32)
+
+    def lazy_maps(self, planes: Planes) -> tuple[Array, Fill | None]:
+        """`checked_maps`, of which a value may be there only after it is asked of the function."""
+        return self.checked_maps(planes), None
 
     def grid_shape(self, planes: Planes) -> tuple[int, int]:
         """The rows and columns of cells in an image, which must be a whole number of them."""

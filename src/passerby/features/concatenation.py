@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, SerializeAsAny, model_serializer
 
 from passerby.arrays import Array, Floats, Integers, Planes, as_real
-from passerby.features.base import Crops, Feature
+from passerby.features.base import Crops, Feature, Fill
 
 
 class Concatenation(Feature):
@@ -70,6 +70,19 @@ class Concatenation(Feature):
             own = part.checked_maps(planes).reshape(part.channels, rows, ratio, columns, ratio)
             stack.append(own.transpose(0, 2, 4, 1, 3).reshape(part.channels * ratio**2, rows, columns))
         return np.concatenate(self._of_one_type(stack))
+
+    def lazy_maps(self, planes: Planes) -> tuple[Array, Fill | None]:
+        if any(part.cell != self.cell for part in self.parts):
+            return super().lazy_maps(planes)
+        stack, fills = zip(*(part.lazy_maps(planes) for part in self.parts), strict=True)
+        ends = np.cumsum([0, *(own.size for own in stack)]).tolist()
+
+        def fill(values: Array, starts: Integers, offsets: Integers) -> None:
+            for own, first, last in zip(fills, ends, ends[1:], strict=False):
+                if own:
+                    own(values[first:last], starts, offsets[(offsets >= first) & (offsets < last)] - first)
+
+        return np.concatenate(self._of_one_type(list(stack))), fill
 
     def vectors(self, crops: Crops, layout: Integers) -> Array:
         return self.reader(layout)(crops)

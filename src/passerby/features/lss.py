@@ -8,13 +8,15 @@ from numpy import float32 as f32
 from pydantic import Field
 
 from passerby.arrays import Array, Integers, Planes
-from passerby.features.base import Crops, Feature, grid_layout
+from passerby.features.base import Crops, Feature, Fill, grid_layout
 from passerby.features.grey import brightness
 from passerby.jit import aligned, kernel
 
 PATCH = 5
 LANES = 16
 """Crops are padded to a multiple of this, since a vector loop's remainder is the slow part."""
+RUN = 16
+_WANTED, _DONE = 1, 2
 NEIGHBOURS = ((0, 1), (1, 0), (0, -1), (-1, 0))
 """The shifts whose largest difference is a patch's local variance."""
 
@@ -69,22 +71,48 @@ class Lss(Feature):
         return np.asarray(np.hstack([corners, corners + PATCH]) + reach[layout[:, 0]])
 
     def maps(self, planes: Planes) -> Array:
-        """Pixels are sorted by their place within a cell, so that one instruction serves many cells."""
+        (rows, columns), phased = self.grid_shape(planes), self._phased(planes)
+        out = np.empty((rows, self.channels, columns), f32)
+        wanted = np.indices((rows, self.channels)).reshape(2, -1).T
+        self._compute(*phased, wanted, out.reshape(-1, columns))
+        return np.ascontiguousarray(out.transpose(1, 0, 2))
+
+    def lazy_maps(self, planes: Planes) -> tuple[Array, Fill | None]:
+        """A value is computed together with its neighbours in a run of cells."""
+        rows, columns = self.grid_shape(planes)
+        if columns % RUN:
+            return super().lazy_maps(planes)
+        grey, down, across, cells = self._phased(planes)
+        cells = cells.repeat(runs := columns // RUN, axis=0)
+        cells[:, 0] += np.tile(np.arange(runs) * RUN, rows)
+        states, work = (
+            np.zeros((self.channels, len(cells)), np.uint8),
+            np.empty((self.channels * len(cells), 2), np.int64),
+        )
+
+        def fill(values: Array, starts: Integers, offsets: Integers) -> None:
+            wanted = work[: _missing(starts, offsets, states, work)]
+            self._compute(grey, down, across, cells, wanted, out := np.empty((len(wanted), RUN), f32))
+            values.reshape(self.channels, -1, RUN)[wanted[:, 1], wanted[:, 0]] = out
+
+        return np.zeros((self.channels, rows, columns), f32), fill
+
+    def _phased(self, planes: Planes) -> tuple[Array, Array, Array, Array]:
+        """Pixels sorted by their place within a cell, so that one instruction serves many cells.
+
+        Also gives `_match` its `down` and `across`, and the first cell of each row.
+        """
         (rows, columns), cell = self.grid_shape(planes), self.cell
         border = -(-self._reach // cell)
         grey = np.pad(brightness(planes), border * cell, mode="edge")
         pitch = columns + 2 * border
-        values = np.ascontiguousarray(grey.reshape(-1, pitch, cell).transpose(0, 2, 1))
+        values = np.empty((len(grey), cell, pitch), np.uint8)
+        _by_phase(grey, values)
         line = np.arange(-border * cell, (border + 1) * cell)
         across = line % cell * pitch + line // cell + border
         down = (line + border * cell) * cell * pitch
-        out = np.empty((rows, self.channels, columns), f32)
-        cells = np.column_stack(
-            [np.arange(rows) * cell * cell * pitch, np.full(rows, border * cell + cell // 2)]
-        )
-        wanted = np.indices((rows, self.channels)).reshape(2, -1).T
-        self._compute(values, down, across, cells[:, [0, 1, 1]], wanted, out.reshape(-1, columns))
-        return np.ascontiguousarray(out.transpose(1, 0, 2))
+        bases, centres = np.arange(rows) * cell * cell * pitch, np.full(rows, border * cell + cell // 2)
+        return values, down, across, np.column_stack([bases, centres, centres])
 
     def vectors(self, crops: Crops, layout: Integers) -> Array:
         """Only the values of `layout`. The crops are interleaved, so that one instruction serves many."""
@@ -112,6 +140,35 @@ class Lss(Feature):
         floor = PATCH**2 * self.noise**2
         _match(values.reshape(-1), down, across, cells.copy(), wanted.copy(), shifts, ends, floor, work, out)
         np.exp(out, out=out)
+
+
+@kernel
+def _by_phase(grey: Array, out: Array) -> None:
+    """out (h, cell, w / cell) from grey (h, w)."""
+    cell = np.uint64(out.shape[1])
+    for y in range(len(grey)):
+        for phase in range(cell):
+            source, target = grey[y, phase:], out[y, phase]
+            for x in range(np.uint64(len(target))):
+                target[x] = source[x * cell]
+
+
+@kernel
+def _missing(starts: Array, offsets: Array, states: Array, out: Array) -> int:
+    """Rows of out (n, 2): each run and channel that these values lie in, unless it was asked for before.
+
+    states (channels, runs) remembers. Returns how many there are.
+    """
+    flat, count = states.reshape(-1), 0
+    for offset in offsets:
+        for start in starts:
+            flat[np.uint64(start + offset) // np.uint64(RUN)] |= _WANTED
+    for run in range(states.shape[1] if len(offsets) and len(starts) else 0):
+        for channel in range(len(states)):
+            if states[channel, run] == _WANTED:
+                states[channel, run], out[count, 0], out[count, 1] = _DONE, run, channel
+                count += 1
+    return count
 
 
 @kernel

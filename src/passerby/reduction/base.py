@@ -56,7 +56,7 @@ class Reducer:
 
         This default finds them by trying `apply` on each dimension.
         """
-        if self._only_selects:
+        if self.only_selects:
             return weights
         ones = np.ones(len(self.shape.layout[self.reads]), np.float32)
         return walk(lambda vectors: self.apply(vectors) @ weights, ones, 0 * ones).contributions
@@ -67,7 +67,7 @@ class Reducer:
         Each is shared among the inputs by how far they moved it from the baseline. What that leaves over
         is spread evenly: nothing, if the reduction is linear and all that contributed have moved.
         """
-        if self._only_selects:
+        if self.only_selects:
             return contributions
         moved = difference(*self.apply(np.stack([vector, baseline])))
         slopes = np.divide(contributions, moved, out=np.zeros(len(moved)), where=abs(moved) > 1e-6)
@@ -75,7 +75,7 @@ class Reducer:
         return np.asarray(shares + (contributions.sum() - shares.sum()) / len(shares))
 
     @property
-    def _only_selects(self) -> bool:
+    def only_selects(self) -> bool:
         return type(self).apply is Reducer.apply
 
     def arrays(self) -> dict[str, Array]:

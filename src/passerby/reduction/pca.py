@@ -9,7 +9,7 @@ from pydantic import PositiveInt
 
 from passerby.arrays import Array, Floats, Integers, as_real
 from passerby.reduction.base import Reducer, Reduction, Shape
-from passerby.reduction.projection import Projection
+from passerby.reduction.projection import Projected, Projection
 from passerby.stored import Stored
 from passerby.windows import View, Windows
 
@@ -113,16 +113,14 @@ class BlockAxes(Reducer):
         return np.concatenate([before, np.ravel(self.axes @ own.reshape(components, -1)), after])
 
     def view(self, maps: Array, starts: Integers) -> View:
-        before, own, after = np.split(as_real(maps), [self.span.channels.start, self.span.channels.stop])
-        reduced = np.concatenate([before, np.tensordot(self.axes, own, (0, 0)), after])
-        return Windows.in_maps(reduced, self._layout, starts)
+        return Projected(Windows.in_maps(maps, self.shape.layout, starts), self, np.float32(0))
 
     def arrays(self) -> dict[str, Array]:
         return {"axes": self.axes}
 
 
 class BlockPca(Reduction):
-    """PCA of the channels at one cell, such as a HOG block. The maps shrink, and the scan stays dense."""
+    """PCA of the channels at one cell, such as a HOG block."""
 
     kind: str = "block-pca"
     components: PositiveInt = 16

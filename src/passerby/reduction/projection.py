@@ -22,15 +22,17 @@ class Projection(Reducer, ABC):
         """The weights on the centred, unreduced vector that give the same dot product."""
 
     def view(self, maps: Array, starts: Integers) -> View:
-        return _Projected(Windows.in_maps(maps, self.shape.layout, starts), self)
+        return Projected(Windows.in_maps(maps, self.shape.layout, starts), self, self.mean)
 
 
 @dataclass(frozen=True, eq=False)
-class _Projected:
+class Projected:
     """A linear classifier folds into the projection. Any other has each window projected."""
 
     windows: Windows
-    projection: Projection
+    projection: Reducer
+    mean: Array | np.float32
+    """What the projection first subtracts."""
 
     def __len__(self) -> int:
         return len(self.windows)
@@ -40,7 +42,9 @@ class _Projected:
 
     def dot(self, weights: Floats) -> Floats:
         unreduced = self.projection.pull_back(weights)
-        return self.windows.dot(unreduced) - np.float32(unreduced @ self.projection.mean)
+        return self.windows.dot(unreduced) - np.float32(
+            unreduced @ np.broadcast_to(self.mean, unreduced.shape)
+        )
 
     def map_vectors(self, score: Callable[[Array], Floats]) -> Floats:
         return self.windows.map_vectors(lambda vectors: score(self.projection.apply(vectors)))

@@ -1,7 +1,7 @@
 """2-D and 3-D PCA, which treat each channel of a window as a matrix and not as a list of values."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import PositiveInt
@@ -22,12 +22,12 @@ class MatrixAxes(Projection):
     v: Array
     """(channels, columns, kept columns)"""
     w: Array
-    """(channels, columns, kept for each row); the last is 0 for 2-D PCA."""
+    """(channels, columns, kept for each row); the last is 0 for 2-D PCA. Or with rows after the channels."""
 
     @property
     def sets(self) -> list[slice]:
         channels, rows, kept_rows = self.u.shape
-        y_z = channels * rows * self.w.shape[2]
+        y_z = channels * rows * self.w.shape[-1]
         x_y = slice(y_z, y_z + channels * kept_rows * self.v.shape[2])
         return [slice(0, y_z), x_y] if y_z else [x_y]
 
@@ -35,16 +35,22 @@ class MatrixAxes(Projection):
     def size(self) -> int:
         return int(self.sets[-1].stop)
 
+    @property
+    def _w_of_rows(self) -> Array:
+        return self.w if self.w.ndim == 4 else self.w[:, None]
+
     def apply(self, vectors: Array) -> Array:
         matrices = (as_real(vectors) - self.mean).reshape(len(vectors), *self.u.shape[:2], self.v.shape[1])
-        blocks = matrices @ self.w, self.u.mT @ matrices @ self.v
+        blocks = matrices[..., None, :] @ self._w_of_rows, self.u.mT @ matrices @ self.v
         return np.hstack([block.reshape(len(block), np.prod(block.shape[1:])) for block in blocks])
 
     def pull_back(self, weights: Floats) -> Floats:
         channels, rows, kept_rows = self.u.shape
         y_z, x_y = np.split(weights, [self.sets[-1].start])
         total = self.u @ x_y.reshape(channels, kept_rows, -1) @ self.v.mT
-        return np.ravel(total + y_z.reshape(channels, rows, self.w.shape[2]) @ self.w.mT)
+        return np.ravel(
+            total + (y_z.reshape(channels, rows, 1, self.w.shape[-1]) @ self._w_of_rows.mT)[:, :, 0]
+        )
 
     def arrays(self) -> dict[str, Array]:
         return {name: getattr(self, name) for name in ("mean", "u", "v", "w") if getattr(self, name).size}
@@ -80,12 +86,17 @@ class Pca2d(Reduction):
             u.append(principal_axes(np.concatenate(centred.mT), self.rows))
             v.append(principal_axes(np.concatenate(centred), self.columns))
             # A slice is one row of every window, so the mean slice holds each window's own mean row.
-            w.append(principal_axes(np.concatenate(stack - stack.mean(axis=1, keepdims=True)), self.per_row))
+            slices = (stack - stack.mean(axis=1, keepdims=True)).swapaxes(0, 1)
+            own = [
+                principal_axes(each, self.per_row)
+                for each in (slices if self.is_per_slice else [np.concatenate(slices)])
+            ]
+            w.append(np.stack(own) if self.is_per_slice else own[0])
         return MatrixAxes(shape, mean, np.stack(u), np.stack(v), np.stack(w))
 
     def restore(self, shape: Shape, stored: Stored) -> MatrixAxes:
         channels, rows, columns = _grid(shape)
-        w_shape = channels, columns, self.per_row
+        w_shape = channels, *[rows] * self.is_per_slice, columns, self.per_row
         return MatrixAxes(
             shape,
             stored.get("mean", np.float32, len(shape.layout)),
@@ -100,6 +111,10 @@ class Pca2d(Reduction):
     def per_row(self) -> int:
         return 0
 
+    @property
+    def is_per_slice(self) -> bool:
+        return False
+
 
 class Pca3d(Pca2d):
     """2-D PCA's X-Y features, after Y-Z features: each row of a window on the axes of the stack's slices."""
@@ -108,6 +123,12 @@ class Pca3d(Pca2d):
 
     kind: str = "pca-3d"
     slice_components: PositiveInt = 8
+    slice_axes: Literal["shared", "own"] = "shared"
+    """Whether one PCA serves all the slices, or each has its own."""
+
+    @property
+    def is_per_slice(self) -> bool:
+        return self.slice_axes == "own"
 
     @property
     def per_row(self) -> int:

@@ -15,8 +15,8 @@ from passerby.video.settings import Motion, Settings
 class VideoDetector:
     """Searches only where people can be, and with `track` gives them ids. Use one for each camera.
 
-    `motion` is "auto" (gate, but search whole frames while the background does not hold), "on" (always gate)
-    or "off". The heights and the threshold are those of `Detector.detect`.
+    `motion` is "auto" (gate, but search whole frames while the background does not hold), "on" (always gate),
+    "off", or "blobs" (tie boxes to what moves). The heights and the threshold are those of `Detector.detect`.
     """
 
     def __init__(

@@ -5,10 +5,13 @@ import math
 import numpy as np
 
 from passerby.arrays import Array, Mask, Regions
+from passerby.boxes import Detections, as_boxes
 from passerby.detection.pyramid import Pyramid
 from passerby.video.background import Background
+from passerby.video.blob_matching import tied
 from passerby.video.blobs import blobs
 from passerby.video.regions import Sweep, Watch, around_blobs
+from passerby.video.settings import Motion
 
 GRID_PERSON = 10
 """The background's grid is the coarsest halving on which the smallest person is this tall."""
@@ -22,10 +25,10 @@ def grid_halvings(low: float) -> int:
 
 
 class Gate:
-    """For frames of one size. With `fall_back`, it asks for whole frames while the background changes."""
+    """For frames of one size. With "auto", it asks for whole frames while the background changes."""
 
-    def __init__(self, shape: tuple[int, int], low: float, high: float, fall_back: bool) -> None:
-        self._low, self._fall_back = float(low), fall_back
+    def __init__(self, shape: tuple[int, int], low: float, high: float, motion: Motion) -> None:
+        self._low, self._motion, self._blobs = float(low), motion, as_boxes()
         self._halvings = grid_halvings(low)
         self._sweep = Sweep(shape, low, high)
         self._background: Background | None = None
@@ -48,7 +51,20 @@ class Gate:
         self._unsettled -= seconds
         if np.count_nonzero(changed) > MAX_CHANGED_SHARE * changed.size or not 1 / MAX_GAIN < gain < MAX_GAIN:
             self._background, self._unsettled = Background(small), SETTLE_SECONDS
-        if self._fall_back and self._unsettled > 0:
+        if self._motion == "auto" and self._unsettled > 0:
             return None
-        moving = around_blobs(blobs(changed, self._low / cell) * cell, self._low, pyramid.shape)
-        return np.concatenate([moving, watched, self._sweep.advance(seconds)])
+        self._blobs = blobs(changed, self._low / cell) * cell
+        moving = around_blobs(self._blobs, self._low, pyramid.shape)
+        return (
+            moving
+            if self._motion == "blobs"
+            else np.concatenate([moving, watched, self._sweep.advance(seconds)])
+        )
+
+    def tie(self, people: Detections, offset: tuple[int, int]) -> Detections:
+        """For "blobs". `offset` is how far the last frame was from the steadied one."""
+        if self.changed is None:
+            return people
+        still = Detections(people.xyxy - offset * 2, people.confidence)
+        still = tied(still, self._blobs, self.changed, 2**self._halvings)
+        return Detections(still.xyxy + offset * 2, still.confidence)

@@ -12,11 +12,12 @@ from passerby.detection.pyramid import Pyramid
 from passerby.labels.results import Result
 from passerby.media.video import Frame
 from passerby.video.appearance import histograms
+from passerby.video.blob_matching import MOST_ODDS
 from passerby.video.faults import FaultFinder
 from passerby.video.gating import Gate, grid_halvings
 from passerby.video.probing import SURE, Probe, Prober
 from passerby.video.regions import WATCH_CONFIDENCE
-from passerby.video.settings import Settings
+from passerby.video.settings import Motion, Settings
 from passerby.video.stabilising import Stabiliser
 from passerby.video.tracking import WEAK, Stopwatch
 from passerby.video.view_check import ViewCheck
@@ -37,7 +38,7 @@ class Observer:
 
     def __init__(self, detector: Detector, settings: Settings, probes: bool = False) -> None:
         self._detector, self._settings, self._probes = detector, settings, probes
-        self._motion = settings.motion if detector.takes_regions else "off"
+        self._motion: Motion = settings.motion if detector.takes_regions else "off"
         self._watches = settings.track or self._motion != "off"
         wanted = min(settings.threshold, WATCH_CONFIDENCE) if self._watches else settings.threshold
         self._least = WEAK if settings.track else wanted
@@ -78,7 +79,12 @@ class Observer:
         if steady is not pyramid and self.regions is not None:
             self.regions[:, :4] += stabiliser.offset * 2
         is_elsewhere = self._view.update(steady, seconds)
-        people = still = self._view.detector.search(pyramid, *self._heights, self.regions, self._least)
+        ties = gate if self._motion == "blobs" else None
+        least = self._least / MOST_ODDS if ties else self._least
+        people = still = self._view.detector.search(pyramid, *self._heights, self.regions, least)
+        if ties:
+            people = ties.tie(people, stabiliser.offset)
+            people = still = people[people.confidence >= self._least]
         if steady is not pyramid:
             still = Detections(people.xyxy - stabiliser.offset * 2, people.confidence)
         if gate:
@@ -101,7 +107,7 @@ class Observer:
         low, high = self._heights[0] or SMALLEST_DEFAULT_HEIGHT, self._heights[1]
         is_possible = 1 <= low <= high  # under a pixel the search itself refuses, and says why
         is_gated = self._motion != "off" and is_possible
-        self._gate = Gate(shape, low, high, fall_back=self._motion == "auto") if is_gated else None
+        self._gate = Gate(shape, low, high, self._motion) if is_gated else None
         self._prober = Prober(low) if self._probes and is_possible else None
         self._faults, self._stabiliser = FaultFinder(), Stabiliser(shape)
         self._halvings = grid_halvings(min(low, shape[0] / 4))

@@ -8,7 +8,7 @@ from passerby.detection.detector import check_heights, check_threshold
 from passerby.errors import UsageError
 from passerby.threads import thread_count
 
-Motion: TypeAlias = Literal["auto", "on", "off"]
+Motion: TypeAlias = Literal["auto", "on", "off", "blobs"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,6 @@ class Settings:
         if self.threads is not None:
             thread_count(self.threads)
         if self.motion not in get_args(Motion):
-            raise UsageError(f"motion must be 'auto', 'on' or 'off', not {self.motion!r}.")
+            raise UsageError(f"motion must be 'auto', 'on', 'off' or 'blobs', not {self.motion!r}.")
         if self.fps is not None and not 0 < self.fps < math.inf:
             raise UsageError(f"fps must be a number of frames a second above 0, not {self.fps}.")

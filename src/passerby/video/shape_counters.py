@@ -55,7 +55,8 @@ class LineCounter:
         if point and not self._ignored(point):
             direction = 1 if geometry.side(segment, now.point) > 0 else -1
             self._passes[track] = self._passes.get(track, 0) + direction
-        if geometry.distance(segment, now.point, self._pixel_aspect) > MARGIN * now.height:
+        is_open = track in self._passes or track not in self._been_clear
+        if is_open and geometry.distance(segment, now.point, self._pixel_aspect) > MARGIN * now.height:
             self._been_clear.add(track)
             yield from self._settle(track, now.time)
 

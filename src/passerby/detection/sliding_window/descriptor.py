@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from passerby.detection.pyramid import Pyramid, around
 from passerby.detection.sliding_window.window import Window
 from passerby.features import Crops, Feature
 from passerby.reduction import Reducer
-from passerby.windows import View
+from passerby.windows import View, Windows
 
 CROPS_PER_ROW = 16
 CROPS_PER_SHEET = 64
@@ -29,9 +29,13 @@ class Descriptor:
         """The feature's margin, in whole cells."""
         return math.ceil(self.feature.margin / self.feature.cell) * self.feature.cell
 
-    def windows(self, sheet: Planes, starts: Integers) -> View:
-        """The windows that start at these flat cell numbers."""
-        return self.reducer.view(self.feature.checked_maps(sheet), starts)
+    def windows(self, sheet: Planes, starts: Integers, is_lazy: bool = False) -> View:
+        """The windows that start at these flat cell numbers. Lazy ones compute only what is read of them."""
+        if not (is_lazy and self.reducer.only_selects):
+            return self.reducer.view(self.feature.checked_maps(sheet), starts)
+        maps, fill = self.feature.lazy_maps(sheet)
+        windows = Windows.in_maps(maps, self.reducer.shape.layout[self.reducer.reads], starts)
+        return replace(windows, fill=partial(fill, windows.values)) if fill else windows
 
     def describe(self, pyramid: Pyramid, boxes: Boxes) -> Array:
         """One row for each box: the vector of the window that has this person in its middle."""

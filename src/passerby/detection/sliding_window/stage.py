@@ -85,11 +85,12 @@ class Stage:
     def scan(self, pyramid: Pyramid, sheets: Sequence[Sheet], scanned: int) -> Candidates:
         """As the first stage: score all `scanned` windows of the sheets."""
         boxes, scores = list[Boxes](), list[Floats]()
+        is_lazy = all(scorer.reads_in_stages for scorer in self.scorers)
         for planned in sheets:
             sheet = planned if scanned <= MAX_REMEMBERED else replace(planned)
             planes = pyramid.cut(sheet.corners, sheet.steps, sheet.places, sheet.shape)
             starts = sheet.starts
-            windows = self.descriptor.windows(planes, starts)
+            windows = self.descriptor.windows(planes, starts, is_lazy)
             own = self.score(windows)
             kept = self._survivors(own, scanned)
             boxes.append(self._refined(sheet.boxes(starts[kept]), windows, kept))
