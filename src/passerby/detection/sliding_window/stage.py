@@ -19,6 +19,7 @@ from passerby.detection.sliding_window.descriptor import Descriptor
 from passerby.detection.sliding_window.recipe import StageRecipe
 from passerby.detection.sliding_window.scan_plan import Sheet
 from passerby.detection.suppression import Candidates, Suppression
+from passerby.reduction.projection import Projected, Projection
 from passerby.stored import Stored, under
 from passerby.windows import View, Windows
 
@@ -110,8 +111,22 @@ class Stage:
         return self._pass_on(boxes, scores, scanned)
 
     def _refined(self, boxes: Boxes, windows: View, rows: Integers) -> Boxes:
-        boxes = self.refiner.refine(boxes, windows.take(rows)) if self.refiner else boxes
+        if self.refiner and isinstance(windows, Projected) and isinstance(windows.projection, Projection):
+            boxes = self._folded_refiner.refine(boxes, windows.windows.take(rows))
+        elif self.refiner:
+            boxes = self.refiner.refine(boxes, windows.take(rows))
         return self.perspective.settled(boxes) if self.perspective else boxes
+
+    @cached_property
+    def _folded_refiner(self) -> Refiner:
+        """The same offsets from the unreduced vector, which spares projecting it."""
+        reducer = self.descriptor.reducer
+        assert self.refiner
+        assert isinstance(reducer, Projection)
+        weights = np.column_stack([reducer.pull_back(own) for own in self.refiner.weights.T])
+        return Refiner(
+            weights.astype(np.float32), (self.refiner.biases - reducer.mean @ weights).astype(np.float32)
+        )
 
     def _tuned(self, scores: Floats, windows: View, rows: Integers) -> Floats:
         if not self.tuning or not len(rows):
