@@ -73,7 +73,7 @@ def test_tracks_and_counts_are_identical(case, tmp_path):
     with running_app(tmp_path, "--model", model) as app:
         app.upload(video).raise_for_status()
         app.ask("PUT", "scene", json=json.loads(SCENE.model_dump_json())).raise_for_status()
-        app.ask("PUT", "choices", json=app.finished()["choices"] | {"threshold": 0.4}).raise_for_status()
+        app.ask("PATCH", "choices", json=app.finished()["choices"] | {"threshold": 0.4}).raise_for_status()
         assert app.finished()["counts"]["totals"] == [totals]
         own["app"].write_bytes(app.ask("GET", "downloads/detections.jsonl").content)
         intervals = app.ask("GET", "downloads/intervals.csv").text

@@ -1,112 +1,29 @@
 """The whole journey in a real browser. Set PASSERBY_SCREENSHOTS to a folder to keep pictures of it."""
 
 import json
-import os
-import re
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import passerby
 from passerby.boxes import iou
 from passerby.media.video import read_video
 from passerby.sample import CLIP
-from tests.app.running import command_line, running_app
+from tests.app.browsing import (
+    MARKUP,
+    at_frame,
+    boxes_on_screen,
+    button,
+    click_at,
+    done,
+    download,
+    go_to,
+    shoot,
+)
+from tests.app.running import command_line
 from tests.media.making import make_video
-
-MARKUP = "<img src=x onerror=alert(1)>"
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def app(tmp_path_factory):
-    with running_app(tmp_path_factory.mktemp("app")) as running:
-        yield running
-
-
-@pytest.fixture
-def page(browser, app):
-    """It fails the test for a script error, a dialog, or a request to anywhere else."""
-    page, faults = browser.new_page(viewport={"width": 1366, "height": 860}), []
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
-    page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-    page.on(
-        "request", lambda sent: re.match(f"data:|(blob:)?{app.origin}/", sent.url) or faults.append(sent.url)
-    )
-    page.goto(app.link)
-    yield page
-    page.close()
-    assert not faults
-
-
-def shoot(page, name):
-    if folder := os.environ.get("PASSERBY_SCREENSHOTS"):
-        page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def done(page):
-    expect(page.locator("#progress-text")).to_contain_text("Done")
-
-
-def at_frame(page, position):
-    expect(page.locator("#views")).to_have_attribute("data-position", str(position))
-
-
-def go_to(page, position):
-    if button(page, "Pause").is_visible():
-        button(page, "Pause").click()
-    page.locator("#seek").fill(str(position))
-    at_frame(page, position)
-
-
-def click_at(page, *points):
-    canvas = page.locator(".frame canvas").first
-    canvas.scroll_into_view_if_needed()
-    place = canvas.bounding_box()
-    for x, y in points:
-        page.mouse.click(place["x"] + x / 768 * place["width"], place["y"] + y / 576 * place["height"])
-
-
-def boxes_on_screen(page, size):
-    """As the browser laid them out over the picture, in the frame's pixels."""
-    return np.array(
-        page.evaluate(
-            """([width, height]) => {
-                const picture = document.querySelector(".frame canvas").getBoundingClientRect();
-                const [across, down] = [width / picture.width, height / picture.height];
-                return [...document.querySelectorAll(".people rect:not(.rim)")].map((box) => {
-                    const { left, top, right, bottom } = box.getBoundingClientRect();
-                    return [(left - picture.left) * across, (top - picture.top) * down,
-                            (right - picture.left) * across, (bottom - picture.top) * down];
-                });
-            }""",
-            size,
-        )
-    ).reshape(-1, 4)
-
-
-def download(page, name, folder):
-    with page.expect_download(timeout=120_000) as coming:
-        button(page, name).click()
-    coming.value.save_as(path := folder / coming.value.suggested_filename)
-    return path
 
 
 def test_the_whole_journey(page, app, tmp_path):
@@ -141,8 +58,9 @@ def test_the_whole_journey(page, app, tmp_path):
     go_to(page, 12)
     chosen = boxes_on_screen(page, [768, 576])[[0]]
     page.locator(".people g").first.click()
-    expect(page.locator("#why-reason")).to_contain_text("Found with confidence")
-    expect(page.locator("#why-stages tr")).to_have_count(1)
+    expect(page.locator("#why-reason")).to_contain_text("This looks like a person")
+    expect(page.locator("#why-stages tr")).to_be_hidden()
+    expect(page.locator("#why-technical")).to_contain_text("Found with confidence")
     shoot(page, "journey")
     button(page, "Not a person").click()
     expect(page.locator("#marks li")).to_have_count(1)
@@ -164,10 +82,16 @@ def test_the_whole_journey(page, app, tmp_path):
     )
     assert Image.open(download(page, "Contact sheet", tmp_path)).format == "PNG"
 
+    button(page, "Adapt to this camera").click()
+    expect(page.locator("#chore")).to_be_visible()
+    expect(page.locator("#chore")).to_be_hidden()
+    again = passerby.load(download(page, "Adapted model", tmp_path))
+    assert iou(again.detect(pixels).xyxy, chosen).max() < 0.5
+
     page.get_by_label("Compare with").select_option("channels")
     page.get_by_label("Foreground mask").check()
     page.get_by_label("Scanned regions").check()
-    expect(page.locator(".view figcaption").last).to_contain_text("channels")
+    expect(page.locator(".view figcaption").last).to_contain_text("Right: channels")
     expect(page.locator(".totals").first).to_contain_text("channels:")
     assert page.locator(".scanned rect").count() > 4
     done(page)
@@ -176,6 +100,9 @@ def test_the_whole_journey(page, app, tmp_path):
     expect(page.locator(".people g")).to_have_count(0)
     page.reload()
     expect(page.locator("#shapes li")).to_have_count(3)
+    page.set_input_files("#file", CLIP)
+    expect(page.locator("#notice")).to_contain_text("learned the footage before")
+    expect(page.locator("[name=model]")).to_have_value("default")
 
 
 def test_boxes_stay_on_a_rotated_videos_people_at_any_width(page, clip_frames, detector, tmp_path):
@@ -261,11 +188,11 @@ def test_by_keyboard_alone(page):
     at_frame(page, 10)
     tab_to(".people g")
     page.keyboard.press("Enter")
-    expect(page.locator("#why-reason")).to_contain_text("Found with confidence")
+    expect(page.locator("#why-reason")).to_contain_text("This looks like a person")
 
 
 def test_cancelling_and_an_app_that_has_stopped(page, app):
-    app.ask("PUT", "choices", json={"model": "cascade-rvfl", "motion": "off"})
+    app.ask("PATCH", "choices", json={"model": "cascade-rvfl", "motion": "off", "min_height": 50})
     button(page, "Try the sample").click()
     expect(page.locator(".people g").first).to_be_visible()
     page.locator("#cancel").click()

@@ -1,5 +1,6 @@
 import base64
 import io
+import re
 import signal
 import socket
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from passerby.app.workspace import Choices
 from passerby.detection.bundled import MODELS
 from passerby.media.video import read_video
 from passerby.sample import CLIP
@@ -30,7 +32,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def app(server):
-    server.ask("PUT", "choices", json={"model": "default"}).raise_for_status()
+    server.ask("PATCH", "choices", json=Choices(model="default").model_dump()).raise_for_status()
     return server
 
 
@@ -58,7 +60,7 @@ def test_a_stranger_is_refused(app, path, headers, token):
 def test_no_request_names_a_file(app, tmp_path):
     for address in (str(CLIP), f"file://{CLIP}", f"concat:{CLIP}", f"webcam:{CLIP.name}", "/dev/video0"):
         assert "An address starts with" in app.ask("POST", "stream", json={"address": address}).text
-    assert app.ask("PUT", "choices", json={"model": str(MODELS.find("channels"))}).status_code == 400
+    assert app.ask("PATCH", "choices", json={"model": str(MODELS.find("channels"))}).status_code == 400
     assert app.upload(CLIP, f"../../{tmp_path}/escaped.mp4").status_code == 200
     assert app.state()["media"]["name"] == "escaped.mp4"
     assert not list(app.folder.parent.rglob("escaped.mp4"))
@@ -113,14 +115,13 @@ def test_an_upload_past_the_limit_is_refused_before_it_is_sent(app):
 def test_the_files_are_those_of_the_command_line(app, choices, tmp_path, monkeypatch):
     app.upload(CLIP, "walk.mp4")
     app.ask("PUT", "scene", json=SCENE).raise_for_status()
-    app.ask("PUT", "choices", json={"model": "default", "compare": "default"} | choices).raise_for_status()
+    app.ask("PATCH", "choices", json={"model": "default", "compare": "default"} | choices).raise_for_status()
     shown = app.finished()["counts"]["totals"][0]
     monkeypatch.chdir(tmp_path)
     (tmp_path / "walk.mp4").write_bytes(CLIP.read_bytes())
     (tmp_path / "scene.toml").write_bytes(app.ask("GET", "downloads/scene.toml").content)
-    flags = [part for name, value in choices.items() for part in (f"--{name.replace('_', '-')}", value)]
     files = "--out", "detections.jsonl", "--events", "events.csv", "--intervals", "intervals.csv"
-    expected = command_line("count", "walk.mp4", "--scene", "scene.toml", "--json", *files, *flags)
+    expected = command_line("count", "walk.mp4", "--scene", "scene.toml", "--json", *files)
     assert shown == expected == app.ask("GET", "downloads/counts.json").json()
     assert expected["lines"][0]["in"] + expected["lines"][0]["out"] > 0
     for name in files[1::2]:
@@ -165,7 +166,7 @@ def test_a_stream_runs_until_stopped_and_its_password_shows_nowhere(app):
         app.ask("POST", "cancel/analysis")
         seen = len(app.finished()["counts"]["times"])
     app.ask(
-        "PUT", "choices", json={"model": "channels"}
+        "PATCH", "choices", json={"model": "channels"}
     )  # with the camera gone, on the frames that were kept
     assert len(app.finished()["counts"]["times"]) >= seen
     saved = app.ask("GET", "downloads/detections.jsonl")
@@ -181,3 +182,31 @@ def test_uploads_are_removed_on_exit(name, tmp_path):
         app.process.send_signal(getattr(signal, name))
         assert app.process.wait(30) in (0, 130)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"min_height": 0.001},
+        {"min_height": 90, "max_height": 60},
+        {"rotate": 45},
+        {"source_fps": 0},
+        {"self": 1},
+    ],
+)
+def test_a_choice_that_cannot_work_is_refused_in_words_and_changes_nothing(app, change):
+    before, answer = app.state()["choices"], app.ask("PATCH", "choices", json=change)
+    assert answer.status_code == 400 and re.fullmatch(r"[A-Z][^_]*\.", answer.json()["detail"])
+    assert app.state()["choices"] == before
+
+
+def test_a_scene_brings_its_options_but_loads_no_model(app):
+    app.ask("POST", "sample")
+    text = f'format = 2\nsize = [576, 768]\n[detection]\nmodel = "{MODELS.find("channels")}"\n'
+    text += "rotate = 90\nthreshold = 0.8\n"
+    app.ask("PUT", "scene-file", {"name": "a.toml"}, content=text).raise_for_status()
+    state = app.state()
+    assert {"model": "default", "rotate": 90, "threshold": 0.8}.items() <= state["choices"].items()
+    assert state["media"]["size"] == [576, 768] and "channels.safetensors" in state["notice"]
+    message = app.ask("PUT", "model", {"name": "net.onnx"}, content=b"rubbish").json()["detail"]
+    assert message.startswith("net.onnx: ")

@@ -175,7 +175,7 @@ def test_the_counts_of_deleted_footage_are_kept(film, capsys):
     oldest.unlink()
     for _ in range(2):
         assert count("in", *NAMED, "--out-dir", "out") == 0
-    assert contents("out/earlier-1") == before and len(before) == 3 and len(line_rows()) == 1
+    assert contents("out/earlier-1") == before and len(before) == 5 and len(line_rows()) == 1
     assert capsys.readouterr().err.count("is kept in") == 1
 
 

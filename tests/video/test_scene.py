@@ -24,7 +24,7 @@ def test_flags_survive_a_file_saved_on_windows(tmp_path):
     ("text", "cause"),
     [
         ("size = [640, 480]\n", "format: missing"),
-        ("format = 2\n", "format: 2"),
+        ("format = 3\n", "format: 3"),
         ("format = 1\n" + LINE, "size: missing"),
         (HEAD + LINE + "colour = 3\n", r"lines\.0\.colour"),
         (HEAD + LINE.replace("99", "nan"), r"lines\.0\.points\.1\.0"),

@@ -53,8 +53,8 @@ def test_a_first_line_is_drawn_counted_and_exported_on_a_phone(tmp_path, web, wa
         write_site(tmp_path, {MARKUP: {"source": web.url, "scene": "new.toml"}}, dashboard={"port": 0})
     )
     page, faults = browser.new_page(viewport={"width": 375, "height": 740}), []
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
+    page.on("pageerror", lambda fault: faults.append(fault))
+    page.on("dialog", lambda fault: faults.append(fault))
     page.goto(own.link)
     expect(page.locator("#cameras h2")).to_have_text(MARKUP)
     page.get_by_role("link", name="Edit shapes").click()

@@ -1,7 +1,6 @@
 """The files that the page offers, written by the code that writes the command line's."""
 
 import json
-import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -10,16 +9,20 @@ from typing import Literal, TypeAlias
 from passerby.adapting.contact_sheet import save_contact_sheet
 from passerby.app.analysis import Analysis, Tracks
 from passerby.app.tasks import Task
-from passerby.app.workspace import Workspace
+from passerby.app.uploads import new_path
+from passerby.app.workspace import ADAPTED, Prepared, Workspace
 from passerby.detection.models import save
 from passerby.errors import UsageError
 from passerby.labels.results import Result, open_results
 from passerby.media.drawing import draw
+from passerby.media.video import Frame
 from passerby.media.writing import write_image
+from passerby.video.anonymising import anonymised, without_people
 from passerby.video.count_report import Report, ReportFiles
 from passerby.video.counting import Counter
 from passerby.video.overlay import draw_video
 from passerby.video.recounting import recount, replay
+from passerby.video.scene import Scene
 from passerby.video.scene_file import write_scene
 from passerby.video.settings import Settings
 from passerby.video.streaming import DetectedFrame
@@ -35,16 +38,17 @@ Kind: TypeAlias = Literal[
     "adapted.safetensors",
     "sheet.png",
 ]
+SlowKind: TypeAlias = Literal["annotated.mp4", "report.html"]
 
 INTERVAL = 60.0
 
 
-def write(workspace: Workspace, kind: Kind, path: Path) -> str:
+def write(workspace: Workspace, kind: Kind, path: Path, blur: bool) -> str:
     """Returns the name to save it under."""
     with workspace.lock:
         tracks, analysis, scene = workspace.tracks, workspace.analysis, workspace.scene
     if kind == "scene.toml":
-        write_scene(path, scene)
+        write_scene(path, workspace.saved_scene())
     elif kind in ("adapted.safetensors", "sheet.png"):
         if workspace.adaptation is None:
             raise UsageError("Adapt the model first.")
@@ -52,10 +56,12 @@ def write(workspace: Workspace, kind: Kind, path: Path) -> str:
             save_contact_sheet(path, workspace.adaptation)
         else:
             save(workspace.adaptation.detector, path)
+            return workspace.models[ADAPTED].file
     else:
         results = _results(tracks)
         if kind == "boxes.jpg":
-            write_image(path, draw(analysis.media.pixels(0), results[0].people))
+            photo, people = Frame(analysis.media.pixels(0), 0, None), results[0].people
+            write_image(path, draw(without_people(photo, people.xyxy) if blur else photo.pixels, people))
         elif kind.startswith("detections"):
             with open_results(path) as writer:
                 for result in results:
@@ -70,43 +76,60 @@ def write(workspace: Workspace, kind: Kind, path: Path) -> str:
     return file_name(analysis, kind)
 
 
-def start_video(workspace: Workspace, path: Path) -> str:
-    """Begins to draw it, and returns the name to save it under."""
+def prepare(workspace: Workspace, kind: SlowKind, blur: bool, audit: int) -> None:
+    """Begins to make it, in place of the one before."""
     with workspace.lock:
-        analysis, scene = workspace.analysis, workspace.scene
-        results, source = _results(workspace.tracks), analysis.media.source()
-    if analysis.media.kind == "photo":
-        raise UsageError("A photo makes no video.")
+        tracks, scene, old = workspace.tracks, workspace.saved_scene(), workspace.prepared
+        analysis, path = tracks.analysis, new_path(workspace.folder, kind)
+        _check_ended(analysis)
+        if analysis.media.kind == "photo":
+            raise UsageError("That needs a video or a stream, not a photo.")
 
-    counter = Counter(scene)
+        def work(task: Task) -> None:
+            if kind == "annotated.mp4":
+                _draw_video(task, path, tracks, scene, blur)
+            else:
+                from passerby.app.reporting import report_of  # Matplotlib is slow to import
+                from passerby.report.page import write_report
 
-    def frames(task: Task) -> Iterator[DetectedFrame]:
-        for done, frame in enumerate(islice(replay(source, results), len(results))):
+                task.report("Writing the report", 0, 0)
+                write_report(path, report_of(analysis, _results(tracks), scene, audit, blur))
+
+        workspace.prepared = Prepared(
+            workspace.start(work), path, file_name(analysis, kind, _is_partial(analysis))
+        )
+    if old:
+        old.path.unlink(missing_ok=True)
+
+
+def _draw_video(task: Task, path: Path, tracks: Tracks, scene: Scene, blur: bool) -> None:
+    results, counter = _results(tracks), Counter(scene)
+    frames = islice(replay(tracks.analysis.media.source(), results), len(results))
+
+    def counted() -> Iterator[DetectedFrame]:
+        for done, frame in enumerate(anonymised(frames) if blur else frames):
             task.report("Drawing the video", done, len(results))
-            counter.add(frame.result)
+            counter.add(results[done])
             yield frame
 
-    def work(task: Task) -> None:
-        draw_video(path, frames(task), counter)
-
-    workspace.start(work)
-    return file_name(analysis, "annotated.mp4", partial=_is_partial(analysis))
+    draw_video(path, counted(), counter)
 
 
 def file_name(analysis: Analysis, kind: str, partial: bool = False) -> str:
-    media = analysis.media
-    stem = Path(media.stored.short_path if media.kind == "stream" else media.name).stem
-    return "-".join([re.sub(r"[^\w. -]", "_", stem)[:80], *["partial"] * partial, kind])
+    return "-".join([analysis.media.stem, *["partial"] * partial, kind])
 
 
 def _is_partial(analysis: Analysis) -> bool:
     return analysis.task.state != "done" and not analysis.source.is_live
 
 
-def _results(tracks: Tracks) -> list[Result]:
-    analysis = tracks.analysis
+def _check_ended(analysis: Analysis) -> None:
     if analysis.task.state == "running":
         raise UsageError("Wait until all the frames are done, or stop.")
     if not analysis.looks:
         raise UsageError("No frame was processed, so there is nothing to save.")
+
+
+def _results(tracks: Tracks) -> list[Result]:
+    _check_ended(tracks.analysis)
     return [results[0] for results in tracks.results()]

@@ -44,6 +44,7 @@ def page_app(page: str, api: APIRouter) -> FastAPI:
     app.get("/")(lambda: FileResponse(STATIC / page))
     for kind in (PasserbyError, OSError, MemoryError, ClientDisconnect, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
+    app.add_exception_handler(Exception, lambda _, error: JSONResponse({"detail": message_of(error)}, 500))
     return app
 
 

@@ -1,14 +1,16 @@
 """The photo, video or stream that is open, and its frames as JPEG, which any browser shows."""
 
+import re
 import secrets
 import threading
 import zlib
+from bisect import bisect_left
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple
@@ -20,6 +22,7 @@ from passerby.arrays import Array, Pixels
 from passerby.boxes import widened
 from passerby.errors import InputError
 from passerby.media.decoding import decode_from
+from passerby.media.orientation import from_degrees
 from passerby.media.sources import LoadFrame, Source, loaded
 from passerby.media.video import Frame
 
@@ -73,6 +76,10 @@ class Reel:
                     )
         return frame
 
+    def position_of(self, number: int) -> int:
+        """Of the frame with this number. A stream's numbers count the dropped frames too."""
+        return bisect_left(self.kept, number, key=lambda own: own.number)
+
     def jpeg(self, position: int) -> bytes:
         with self._lock:
             self._file.seek(self.kept[position].offset)
@@ -94,6 +101,9 @@ class _Replay(Source):
 
     def _stored_frames(self) -> Iterator[LoadFrame]:
         return (partial(self.reel.frame, position) for position in range(self.length()))
+
+    def _stored_from(self, index: int) -> Iterator[LoadFrame]:
+        return islice(self._stored_frames(), self.reel.position_of(index), None)
 
     def length(self) -> int:
         return len(self.reel.kept)
@@ -124,15 +134,30 @@ class _Named(Source):
 
 
 class Media:
-    def __init__(self, stored: Source, name: str, folder: Path) -> None:
+    def __init__(
+        self, stored: Source, name: str, folder: Path, rotate: int = 0, source_fps: float | None = None
+    ) -> None:
         """InputError if it gives no picture."""
         self.stored, self.name, self._folder = stored, name, folder
         self.kind = "stream" if stored.is_live else "video" if stored.is_sequence else "photo"
-        self._source = stored if stored.is_live else _Named(Path(name), Path(name), stored)
+        named = stored if stored.is_live else _Named(Path(name), Path(name), stored)
+        self._source = named.corrected(rotate, source_fps)
         with closing(self._source.read()) as frames:
             first = next(frames)
         self.size, self.pixel_aspect, self.stretch = first.size, first.pixel_aspect, first.stretch
         self.reel = Reel(folder, {"video": VIDEO_SIDE, "photo": PHOTO_SIDE}.get(self.kind))
+
+    @property
+    def stem(self) -> str:
+        """For the names of downloads."""
+        return re.sub(
+            r"[^\w. -]", "_", Path(self.stored.short_path if self.kind == "stream" else self.name).stem
+        )[:80]
+
+    def corrected(self, rotate: int, source_fps: float | None) -> "Media":
+        if (rotate, source_fps) == (self._source.rotate, self._source.source_fps):
+            return self
+        return Media(self.stored, self.name, self._folder, rotate, source_fps)
 
     def source(self, live: bool = False) -> Source:
         """Of a stream: what was seen of it, or with `live`, a new connection in place of that."""
@@ -154,9 +179,11 @@ class Media:
             return self.reel.frame(position).pixels
         kept = self.reel.kept[position]
         every = (frame.pixels for frame in self._source.read())
-        time = kept.time or 0
+        time, turn = 0 if self._source.source_fps else kept.time or 0, from_degrees(self._source.rotate)
         sought = decode_from(self.stored.path, time - SEEK_SLACK) if time else ()
-        near = (pixels for pixels, *_ in takewhile(lambda own: own[1] <= time + SEEK_SLACK, sought))
+        near = (
+            turn.apply(pixels) for pixels, *_ in takewhile(lambda own: own[1] <= time + SEEK_SLACK, sought)
+        )
         return next(pixels for pixels in chain(near, every) if _checksum(pixels) == kept.checksum)
 
 

@@ -1,7 +1,6 @@
 """The requests that the page makes."""
 
 import re
-from base64 import b64encode
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,21 +14,30 @@ from starlette.concurrency import run_in_threadpool
 from passerby.app import downloads, uploads
 from passerby.app.analysis import Analysis, Look
 from passerby.app.hosting import page_app
-from passerby.app.workspace import Choices, Workspace
-from passerby.boxes import Detections
+from passerby.app.plain_words import plain_words
+from passerby.app.scene_history import SceneHistory
+from passerby.app.workspace import Model, Workspace
+from passerby.boxes import iou
 from passerby.detection.evidence.result import Explanation, checked_box
+from passerby.detection.models import load
 from passerby.errors import UsageError
+from passerby.labels.results import Result
 from passerby.media.addresses import SCHEMES, scheme_of
-from passerby.media.drawing import as_png
+from passerby.media.drawing import as_jpeg, as_png, data_url
 from passerby.media.live import Live
 from passerby.media.search import find_sources
 from passerby.media.sources import Video
 from passerby.parts import Settings
 from passerby.sample import CLIP
+from passerby.video.counting import Counter
+from passerby.video.movement import Crossing
+from passerby.video.overlay import thumbnail
 from passerby.video.scene import Scene
 from passerby.video.scene_file import read_scene
 
 api = APIRouter(prefix="/api")
+MOST_CROSSINGS = 50
+"""In one answer."""
 
 
 async def _workspace(request: Request) -> Workspace:
@@ -53,9 +61,14 @@ class Lesson(Settings):
     fine_tune: bool = True
 
 
+class Wishes(Settings):
+    blur: bool = False
+    audit: int = Field(default=0, ge=0, le=500)
+
+
 def create_app(workspace: Workspace) -> FastAPI:
     app = page_app("index.html", api)
-    app.state.workspace, app.state.video = workspace, None
+    app.state.workspace = workspace
     return app
 
 
@@ -84,9 +97,18 @@ def stream(own: Own, address: Annotated[str, Body(embed=True, max_length=4000)])
     own.open(source := Live.at(address), source.name)
 
 
-@api.put("/choices")
-def choose(own: Own, choices: Choices) -> None:
-    own.choose(choices)
+@api.patch("/choices")
+def choose(own: Own, changes: dict[str, Any]) -> None:
+    own.choose(**changes)
+
+
+@api.put("/model")
+async def open_model(own: Own, request: Request, name: str, person_class: str = "") -> None:
+    path, shown = uploads.new_path(own.folder, name), uploads.shown_name(name)
+    classes = list(filter(None, map(str.strip, person_class.split(","))))
+    async with uploads.received(request, path, uploads.MAX_UPLOAD):
+        with uploads.named(path, shown):
+            await run_in_threadpool(lambda: own.add_model(Model(load(path, classes), shown, classes)))
 
 
 @api.post("/restart")
@@ -102,19 +124,42 @@ def cancel(own: Own, what: Literal["analysis", "chore"]) -> None:
 
 @api.get("/frames/{position}/picture")
 def picture(own: Own, position: NonNegativeInt) -> Response:
-    analysis = own.analysis
-    _looks(analysis, position)
-    return Response(analysis.reel.jpeg(position), media_type="image/jpeg")
+    if position >= len((reel := own.analysis.reel).kept):
+        raise HTTPException(404, "That frame has not been read yet.")
+    return Response(reel.jpeg(position), media_type="image/jpeg")
 
 
 @api.get("/frames/{position}/looks")
 def looks(own: Own, position: NonNegativeInt) -> Response:
-    tracks = own.tracks
-    seen = _looks(tracks.analysis, position)
-    # Until the tracker has read far enough ahead, the page shows what was detected.
-    results = tracks.results(position, position + 1) or [tuple(map(tracks.untracked, seen))]
-    pairs = zip(seen, results[0], strict=True)
-    return JSONResponse([_as_dict(look, result.people) for look, result in pairs])
+    """None, if the frame has not been searched with the present settings."""
+    tracks, scene = own.tracks, own.scene
+    shown = tracks.shown(position) if position < len(tracks.analysis.looks) else ()
+    return JSONResponse(
+        [_as_dict(tracks.analysis.look(position, n), result, scene) for n, result in enumerate(shown)]
+    )
+
+
+@api.get("/crossings")
+def crossings(own: Own, start: NonNegativeInt, stop: NonNegativeInt) -> Response:
+    count, reel = own.count, own.analysis.reel
+    names = {line.name: line.direction_names for line in count.scene.lines}
+
+    def row(crossing: Crossing) -> dict[str, Any]:
+        position = reel.position_of(crossing.frame)
+        return {
+            "line": crossing.line,
+            "way": names[crossing.line][crossing.way == "out"],
+            "time": crossing.time,
+            "position": position,
+            "picture": data_url(as_jpeg(thumbnail(reel.frame(position), crossing, count.scene)), "jpeg"),
+        }
+
+    return JSONResponse(list(map(row, count.movement.crossings[start:stop][:MOST_CROSSINGS])))
+
+
+@api.post("/scene/{action}")
+def edit(own: Own, action: Literal["undo", "redo", "bring_along", "leave_behind"]) -> None:
+    own.edit(getattr(SceneHistory, action))
 
 
 @api.put("/scene")
@@ -126,25 +171,24 @@ def draw(own: Own, scene: dict[str, Any]) -> None:
 async def open_scene(own: Own, request: Request, name: str) -> None:
     path = uploads.new_path(own.folder, ".toml")
     async with uploads.received(request, path, uploads.MAX_TEXT):
-        try:
-            own.draw(read_scene(path))
-        except UsageError as error:
-            raise UsageError(str(error).replace(str(path), uploads.shown_name(name))) from None
+        with uploads.named(path, uploads.shown_name(name)):
+            await run_in_threadpool(lambda: own.open_scene(read_scene(path)))
     path.unlink()
 
 
 @api.post("/explain")
 def explain(own: Own, pick: Pick) -> Response:
-    why = _explanation(own, pick)
+    why, result = _explanation(own, pick), own.tracks.shown(pick.position)[: pick.model + 1][-1]
+    rows = np.flatnonzero(iou(result.people.xyxy, np.array([pick.box]))[:, 0] > 0.99)
+    summary, advice = plain_words(why, len(rows) > 0, bool(np.array(_ignored(result, own.scene))[rows].any()))
     facts = {key: value for key, value in why.as_dict().items() if key != "evidence"}
-    return JSONResponse(
-        facts | {"crop": _png_url(as_png(why.crop)), "overlay": _png_url(as_png(why.overlay()))}
-    )
+    pictures = {"crop": data_url(as_png(why.crop), "png"), "overlay": data_url(as_png(why.overlay()), "png")}
+    return JSONResponse(facts | pictures | {"summary": summary, "advice": advice})
 
 
 @api.post("/marks")
 def mark(own: Own, pick: Pick) -> None:
-    _looks(own.analysis, pick.position)
+    _look(own.analysis, pick)
     own.mark(pick.position, checked_box(pick.box, own.analysis.media.size[::-1]))
 
 
@@ -159,58 +203,56 @@ def adapt(own: Own, lesson: Lesson) -> None:
 
 
 @api.get("/downloads/{kind}")
-def download(own: Own, kind: downloads.Kind) -> Response:
+def download(own: Own, kind: downloads.Kind, blur: bool = False) -> Response:
     path = uploads.new_path(own.folder, kind)
-    name = downloads.write(own, kind, path)
+    name = downloads.write(own, kind, path, blur)
     return FileResponse(path, filename=name, background=BackgroundTask(path.unlink))
 
 
-@api.post("/video")
-def start_video(own: Own, request: Request) -> dict[str, int]:
-    path = uploads.new_path(own.folder, ".mp4")
-    with own.lock:
-        name, old = downloads.start_video(own, path), request.app.state.video
-        request.app.state.video = own.chore, path, name
-    if old:
-        old[1].unlink(missing_ok=True)
-    return {"number": request.app.state.video[0].number}
+@api.post("/prepare/{kind}")
+def prepare(own: Own, kind: downloads.SlowKind, wishes: Wishes) -> None:
+    downloads.prepare(own, kind, wishes.blur, wishes.audit)
 
 
-@api.get("/video")
-def video(request: Request) -> Response:
-    if not request.app.state.video or request.app.state.video[0].state != "done":
-        raise HTTPException(404, "No video has been drawn.")
-    _, path, name = request.app.state.video
-    return FileResponse(path, filename=name)
+@api.get("/prepared")
+def prepared(own: Own) -> Response:
+    if not (ready := own.prepared) or ready.task.state != "done":
+        raise HTTPException(404, "No download is ready.")
+    return FileResponse(ready.path, filename=ready.name)
 
 
-def _looks(analysis: Analysis, position: int) -> list[Look]:
-    if position >= len(analysis.looks):
-        raise HTTPException(404, "That frame has not been processed yet.")
-    return analysis.looks[position]
+def _look(analysis: Analysis, pick: Pick) -> Look:
+    if pick.position >= len(analysis.looks):
+        raise HTTPException(404, "That frame has not been searched yet.")
+    return analysis.look(pick.position, pick.model)
 
 
 def _explanation(own: Workspace, pick: Pick) -> Explanation:
     analysis = own.analysis
-    detector = analysis.detectors[min(pick.model, len(_looks(analysis, pick.position)) - 1)]
+    detector, settings = own.models[_look(analysis, pick).model].detector, analysis.search.settings
     pixels, box = analysis.media.squared(pick.position, np.array(pick.box))
-    low, high = analysis.settings.min_height, analysis.settings.max_height
+    low, high = settings.min_height, settings.max_height
     if analysis.media.kind != "photo":
         low = detector.video_height_range(pixels.shape[:2], low, high)[0] or None
     return detector.explain(pixels, box, low, high, own.choices.threshold)
 
 
-def _as_dict(look: Look, people: Detections) -> dict[str, Any]:
+def _ignored(result: Result, scene: Scene) -> list[bool]:
+    counter = Counter(scene)
+    flags = [counter.ignores(point) for _, point, _ in counter.points(result.people, result.shift)]
+    return flags or [False] * len(result.people)
+
+
+def _as_dict(look: Look, result: Result, scene: Scene) -> dict[str, Any]:
+    people = result.people
     return {
-        "frame": look.observation.result.frame,
-        "size": look.observation.result.size,
+        "model": look.model,
+        "frame": result.frame,
+        "size": result.size,
         "boxes": people.xyxy.tolist(),
         "confidence": people.confidence.tolist(),
         "ids": None if people.tracker_id is None else people.tracker_id.tolist(),
-        "foreground": look.foreground and _png_url(look.foreground),
+        "ignored": _ignored(result, scene),
+        "foreground": look.foreground and data_url(look.foreground, "png"),
         "scanned": None if look.scanned is None else look.scanned.tolist(),
     }
-
-
-def _png_url(png: bytes) -> str:
-    return f"data:image/png;base64,{b64encode(png).decode()}"

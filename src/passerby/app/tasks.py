@@ -46,6 +46,7 @@ class Task:
             "done": self._done,
             "total": self._total,
             "seconds": self._updated - self._started,
+            "silent": monotonic() - self._updated,
             "error": self._error,
         }
 
@@ -71,4 +72,6 @@ def message_of(error: Exception) -> str:
         return "Out of memory. Raise the shortest height, or close other programs."
     if isinstance(error, OSError):
         return f"A file cannot be read or written: {error.strerror or error}."
-    return str(error)
+    if isinstance(error, PasserbyError):
+        return str(error)
+    return "Something went wrong inside passerby. Your work is kept, and the terminal has the details."

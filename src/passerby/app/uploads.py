@@ -2,12 +2,14 @@
 
 import re
 import secrets
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 from fastapi import HTTPException, Request
 from starlette.concurrency import run_in_threadpool
+
+from passerby.errors import PasserbyError, UsageError
 
 MAX_UPLOAD = 4 * 10**9
 MAX_TEXT = 10**6
@@ -24,6 +26,15 @@ def new_path(folder: Path, name: str) -> Path:
     """It keeps only a plain extension, which tells some formats apart."""
     suffix = re.search(r"\.[A-Za-z0-9]{1,12}\Z", name)
     return folder / f"{secrets.token_hex(8)}{suffix[0] if suffix else ''}"
+
+
+@contextmanager
+def named(path: Path, name: str) -> Iterator[None]:
+    """Errors call the file by the user's name for it."""
+    try:
+        yield
+    except PasserbyError as error:
+        raise UsageError(str(error).replace(str(path), name).replace(path.name, name)) from None
 
 
 @asynccontextmanager

@@ -1,6 +1,7 @@
 """A whole run: streaming the sources, saving their drawings, and adding up what happened."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from passerby.media.drawing import draw
 from passerby.media.sources import Source
 from passerby.media.writing import write_image
 from passerby.text.outputs import set_aside
+from passerby.video.anonymising import anonymised, without_people
 from passerby.video.counting import Counter
 from passerby.video.overlay import draw_video
 from passerby.video.settings import Settings
@@ -46,6 +48,7 @@ def run(
     on_result: Callable[[Result], None],
     on_failure: Callable[[str], None],
     counter: Counter | None = None,
+    blur: bool = False,
 ) -> Summary:
     """Hand over each frame's result and each failure's message, in order. No failure stops the rest.
 
@@ -64,7 +67,8 @@ def run(
     def draw_photo(frame: DetectedFrame) -> None:
         try:
             if frame.source in photos:
-                write_image(photos[frame.source], draw(frame.pixels, frame.people))
+                pixels = without_people(frame, frame.people.xyxy) if blur else frame.pixels
+                write_image(photos[frame.source], draw(pixels, frame.people))
         except OutputError as error:
             unsaved[frame.source] = error
 
@@ -78,7 +82,8 @@ def run(
             yield frame
 
     with closing(stream_sources(sources, detector, settings, fail, draw_photo)) as frames:
-        for name, own in groupby(handed_over(frames), lambda frame: frame.source):
+        for name, found in groupby(frames, lambda frame: frame.source):
+            own = handed_over((anonymised if blur and name in videos else iter)(found))
             try:
                 if name in videos:
                     if sequences[name].is_endless:
@@ -86,5 +91,6 @@ def run(
                     draw_video(videos[name], own, counter, settings.threads)
             except OutputError as error:
                 fail(error)
+            deque(own, 0)
     summary.seconds = time.perf_counter() - start
     return summary

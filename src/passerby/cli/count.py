@@ -1,6 +1,7 @@
 """The `count` command."""
 
 import math
+import os
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ from passerby.cli import survey as clocked
 from passerby.cli.console import say
 from passerby.cli.detect import run_with_progress, summary_line
 from passerby.cli.options import (
+    Blur,
     Fps,
     MaxHeight,
     MinHeight,
@@ -23,6 +25,7 @@ from passerby.cli.options import (
     Scheduler,
     SourceFps,
     Threads,
+    check_blur,
     check_confidence,
     check_folder,
     check_heights,
@@ -41,6 +44,7 @@ _CORNERS = "[NAME=]X1,Y1,X2,Y2,X3,Y3..."
 
 
 def count(
+    context: typer.Context,
     inputs: Annotated[
         list[str] | None, typer.Argument(metavar="INPUT", help="Videos, streams or MOT sequences.")
     ] = None,
@@ -64,10 +68,14 @@ def count(
         ),
     ] = None,
     scene: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Read lines and areas from a TOML scene file.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Read lines, areas and any detection options from a TOML scene file."
+        ),
     ] = None,
     save_scene: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the lines and areas as a scene file.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the lines, areas and detection options as a scene file."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the totals as JSON.")] = False,
     events: Annotated[
@@ -88,6 +96,7 @@ def count(
         Path | None,
         typer.Option(metavar="PATH", help="Save video that shows the count: a file, or a folder."),
     ] = None,
+    blur: Blur = False,
     detections: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Count saved tracks or boxes, without detecting again."),
@@ -126,6 +135,7 @@ def count(
 ) -> None:
     """Count the people who cross lines and visit zones in video."""
     from passerby.batch.outputs import check_outputs, plan_outputs
+    from passerby.detection.bundled import MODELS
     from passerby.labels.results import check_format
     from passerby.video.count_report import Report, ReportFiles
     from passerby.video.recounting import read_sequences, selected
@@ -135,6 +145,7 @@ def count(
 
     check_heights(min_height, max_height)
     check_folder(out_dir, scheduler)
+    check_blur(blur, draw)
     by_clock = any(
         each is not None for each in (start, name_pattern, timezone, camera_timezone, out_dir, chart, tallies)
     )
@@ -156,6 +167,30 @@ def count(
     )
     if not shapes.lines and not shapes.zones:
         raise UsageError("There is nowhere to count. Give --line X1,Y1,X2,Y2, a --zone, or a --scene.")
+    flags = {
+        "model": model if model in MODELS.names() else os.path.abspath(model),  # noqa: PTH100
+        "motion": motion,
+        "rotate": rotate,
+    }
+    given = {
+        key: own
+        for key, own in flags.items()
+        if getattr(context.get_parameter_source(key), "name", "") != "DEFAULT"
+    }
+    shapes = shapes.with_detection(
+        person_class=classes or None,
+        min_height=min_height,
+        max_height=max_height,
+        threshold=threshold,
+        source_fps=source_fps,
+        **given,
+    )
+    options = shapes.detection
+    model, rotate, source_fps = (
+        model if "model" in given else options.model,
+        options.rotate,
+        options.source_fps,
+    )
 
     sources, failures = _sequences(inputs) if inputs else ([], 0)
     sources = [source.corrected(rotate, source_fps) for source in sources]
@@ -164,9 +199,7 @@ def count(
         *filter(None, [scene, detections, tallies]),
         *(f for each in sources for f in each.files()),
     ]
-    settings = Settings(
-        min_height, max_height, 0.5 if threshold is None else threshold, threads, motion, track=True, fps=fps
-    )
+    settings = options.for_tracking(threads, fps)
     if by_clock:
         from passerby.survey.start_times import StartTimes
         from passerby.survey.survey import Survey, SurveyFiles
@@ -187,7 +220,7 @@ def count(
             survey.compare_with(tallies, tally_dates)
         if save_scene:
             write_scene(save_scene, survey.scene)
-        record = clocked.run_survey(survey, (model, passerby.load(model, classes or ())), where, own)
+        record = clocked.run_survey(survey, (model, passerby.load(model, options.person_class)), where, own)
         print_totals(record["totals"], as_json)
         raise typer.Exit(1 if failures or record["failures"] or lacks_counts(record["totals"]) else 0)
 
@@ -198,11 +231,16 @@ def count(
     report = Report(shapes, files, interval, fps)
     if detections:
         saved = read_sequences(detections, source_fps)
-        saved = {name: selected(results, settings, threshold) for name, results in saved.items()}
-        jobs = recounts(report, detections, saved, sources, drawings, settings)
+        saved = {
+            name: selected(results, Settings(min_height, max_height), threshold)
+            for name, results in saved.items()
+        }
+        jobs = recounts(report, detections, saved, sources, drawings, settings, blur)
         check_format(out, len(sources) or len(saved))
     else:
-        detect = partial(_detect, report, passerby.load(model, classes or ()), drawings, settings)
+        detect = partial(
+            _detect, report, passerby.load(model, options.person_class), drawings, settings, blur
+        )
         jobs = [(source.name, partial(detect, source)) for source in sources]
         check_format(out, len(jobs))
     try:
@@ -241,13 +279,16 @@ def _detect(
     detector: "passerby.Detector",
     drawings: Mapping["Source", Path],
     settings: "Settings",
+    blur: bool,
     source: "Source",
 ) -> int:
     def add(result: "Result") -> None:
         report.keeps_logs = source.is_endless
         report.add(result)
 
-    summary = run_with_progress(detector, [source], drawings, settings, add, counter=report.counter)
+    summary = run_with_progress(
+        detector, [source], drawings, settings, add, counter=report.counter, blur=blur
+    )
     say(f"{source.name}: {summary_line(summary)}")
     return summary.failures
 

@@ -13,6 +13,7 @@ import passerby
 from passerby.cli.archives import detect_archive
 from passerby.cli.console import counted, progress, say
 from passerby.cli.options import (
+    Blur,
     Fps,
     MaxHeight,
     MinHeight,
@@ -25,6 +26,7 @@ from passerby.cli.options import (
     Threads,
     Threshold,
     Track,
+    check_blur,
     check_folder,
     check_heights,
 )
@@ -69,6 +71,7 @@ def detect(
         Path | None,
         typer.Option(metavar="PATH", help="Save copies with boxes: a file for one input, or a folder."),
     ] = None,
+    blur: Blur = False,
     min_height: MinHeight = None,
     max_height: MaxHeight = None,
     threshold: Threshold = 0.5,
@@ -88,6 +91,7 @@ def detect(
 
     check_heights(min_height, max_height)
     check_folder(out_dir, scheduler)
+    check_blur(blur, draw)
     if out_dir and (out or draw):
         raise UsageError(
             "--out-dir writes only results, one file an input. Give --out or --draw in a run of its own."
@@ -127,7 +131,7 @@ def detect(
 
         # Results that scroll past on the terminal would tear the bar, and show progress themselves.
         hidden = out is None and sys.stdout.isatty()
-        summary = run_with_progress(detector, sources, drawings, settings, save, hidden)
+        summary = run_with_progress(detector, sources, drawings, settings, save, hidden, blur=blur)
     summary.failures += len(errors)
     say(summary_line(summary))
     if summary.failures:
@@ -142,6 +146,7 @@ def run_with_progress(
     save: Callable[["Result"], None],
     hidden: bool = False,
     counter: "Counter | None" = None,
+    blur: bool = False,
 ) -> "Summary":
     from passerby.batch.running import run
 
@@ -154,7 +159,7 @@ def run_with_progress(
             save(result)
             bar.update(task, advance=1, description=Path(result.source).name)
 
-        return run(detector, sources, drawings, settings, on_result, say, counter)
+        return run(detector, sources, drawings, settings, on_result, say, counter, blur)
 
 
 def summary_line(summary: "Summary") -> str:

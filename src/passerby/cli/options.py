@@ -24,6 +24,17 @@ def check_folder(out_dir: Path | None, scheduler: str | None) -> None:
         raise UsageError(f"{out_dir}: --out-dir needs a folder, and a file is in the way.")
 
 
+def check_blur(blur: bool, draw: Path | None) -> None:
+    if blur and not draw:
+        raise UsageError("--blur hides people in what is drawn, so it needs --draw.")
+
+
+def _turn(degrees: int) -> int:
+    if degrees not in (0, 90, 180, 270):
+        raise typer.BadParameter(f"The rotation is 90, 180 or 270 degrees clockwise, not {degrees}.")
+    return degrees
+
+
 def _height(value: float | None) -> float | None:
     if value is not None and not 0 < value < math.inf:
         raise typer.BadParameter("a height is a number of pixels above 0.")
@@ -110,6 +121,7 @@ Motion = Annotated[
         "and favours boxes that fit them.",
     ),
 ]
+Blur = Annotated[bool, typer.Option("--blur", help="Hide the people in the pictures that are saved.")]
 Track = Annotated[bool, typer.Option("--track", help="In video, follow people and give them ids.")]
 Fps = Annotated[
     float | None,
@@ -124,6 +136,7 @@ Rotate = Annotated[
     typer.Option(
         "--rotate",
         metavar="90|180|270",
+        callback=_turn,
         show_default=False,
         help="Turn the frames clockwise, to make them upright.",
     ),

@@ -26,6 +26,7 @@ def recounts(
     sources: Sequence["Source"],
     drawings: Mapping["Source", Path],
     settings: "Settings",
+    blur: bool,
 ) -> list[Job]:
     """Files that carry on from one another, as a survey's do, make one job."""
     from passerby.media.video import UNTIMED_RATE
@@ -40,7 +41,7 @@ def recounts(
             if isinstance(part, str):
                 recount(report, saved[part], settings, offset)
             else:
-                recount_video(report, part, results_of(part), settings, drawings.get(part), offset)
+                recount_video(report, part, results_of(part), settings, drawings.get(part), offset, blur)
 
     if not sources and any(results[0].size is None for results in saved.values()):
         say(f"{path}: has no frame size to check the lines and zones against. Name the video to check them.")

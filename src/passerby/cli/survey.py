@@ -54,9 +54,10 @@ class Where:
 
     def with_own(self, files: "SurveyFiles", has_tallies: bool) -> "SurveyFiles":
         """The files that options name, and those that always go into the folder."""
-        from passerby.survey.backup import OWN_FILES
+        from passerby.survey.backup import CROSSINGS, OWN_FILES
 
         names = {key: name for key, name in OWN_FILES.items() if has_tallies or key != "comparison"}
+        names["crossings"] = CROSSINGS
         own = {key: self.out_dir / name for key, name in names.items()} if self.out_dir else {}
         return replace(files, **{key: list({path, *getattr(files, key)}) for key, path in own.items()})
 

@@ -1,7 +1,7 @@
 """Printing the totals of a count."""
 
 import json
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from passerby.cli.console import say
 
@@ -32,6 +32,7 @@ def _tables(totals: "Totals") -> str:
         for kind, rows in (("line", totals["lines"]), ("zone", totals["zones"])):
             if not rows:
                 continue
+            rows = list(map(_with_directions, rows))
             headings = [key.replace("_", " ").replace("dwell", "dwell (s)") for key in list(rows[0])[1:]]
             numbers = (Column(heading, justify="right") for heading in headings)
             table = Table(Column(kind, overflow="fold"), *numbers, box=box.SIMPLE_HEAD, show_edge=False)
@@ -39,6 +40,11 @@ def _tables(totals: "Totals") -> str:
                 table.add_row(*map(_cell, row.values()))
             console.print(table, "")
     return captured.get().rstrip()
+
+
+def _with_directions(row: dict[str, Any]) -> dict[str, Any]:
+    named = {way: f"{_cell(row[way])} {name}" for way, name in row.get("directions", {}).items()}
+    return {key: own for key, own in (row | named).items() if key != "directions"}
 
 
 def _cell(value: str | float | None) -> str:

@@ -5,7 +5,7 @@ import io
 import json
 import math
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from itertools import pairwise
@@ -15,12 +15,13 @@ import numpy as np
 
 from passerby.arrays import Array, Floats, Integers
 from passerby.database.file import QUARTER, meta
-from passerby.database.records import Shape, Sums
+from passerby.database.records import Setup, Shape, Sums
 from passerby.errors import InputError, UsageError
 from passerby.survey.rows import HEADING, check_interval, edges
 from passerby.survey.start_times import only_reading, parse_zone, spelt
-from passerby.video.count_logs import name_cell
+from passerby.video.count_logs import DirectionColumns, name_cell
 from passerby.video.intervals import GAP, Counts, Interval
+from passerby.video.scene import Scene
 
 MAX_ROWS = 5_000_000
 UNSTORED_SECONDS = 4
@@ -42,6 +43,8 @@ class Table:
     shapes: Sequence[Shape]
     sums: Integers
     """(intervals, shapes, the fields of `Sums`). A shape was observed where any is above 0."""
+    scenes: Mapping[str, Scene]
+    """Each camera's latest."""
 
     def write(self, file: TextIO) -> None:
         """The columns of a survey, and `camera`. Rows that differ only in their times are spelt once."""
@@ -49,13 +52,18 @@ class Table:
         spans = np.array([f"{start},{end}," for start, end in pairwise(times)], object)
         rows = np.empty((len(spans), len(self.shapes), 2), object)
         rows[..., 0] = spans[:, None]
+        names = {camera: DirectionColumns(scene.lines) for camera, scene in self.scenes.items()}
+        headings = max((own.headings for own in names.values()), default=[])
         for column, shape in enumerate(self.shapes):
             own = np.ascontiguousarray(self.sums[:, column])
+            last = (shape.camera in names and names[shape.camera].cells(shape.kind, shape.name)) or [
+                ""
+            ] * len(headings)
             distinct, which = np.unique(own.view(f"V{own.strides[0]}")[:, 0], return_inverse=True)
             rows[:, column, 1] = np.array(
-                list(_spelt(shape, distinct.view(np.int64).reshape(-1, own.shape[1]))), object
+                list(_spelt(shape, last, distinct.view(np.int64).reshape(-1, own.shape[1]))), object
             )[which]
-        csv.writer(file).writerow([*HEADING.split(","), "camera"])
+        csv.writer(file).writerow([*HEADING.split(","), "camera", *headings])
         for start in range(0, len(rows), 1000):
             file.write("".join(rows[start : start + 1000].ravel().tolist()))
 
@@ -123,6 +131,7 @@ def table(database: sqlite3.Connection, first: float | None, last: float | None,
         bounds.tolist(),
         [*(numbered[number] for number in shown), *never],
         sums[:, shown + [0] * len(never)],
+        {own.camera: Scene(**json.loads(own.scene)) for own in setups(database, start, end)},
     )
 
 
@@ -132,6 +141,16 @@ def table_between(database: sqlite3.Connection, first: str | None, last: str | N
     return table(
         database, moment(first, zone) if first else None, moment(last, zone, True) if last else None, seconds
     )
+
+
+def setups(database: sqlite3.Connection, first: float, last: float) -> list[Setup]:
+    """Those that were in force at some time between these, the latest last."""
+    rows = database.execute(
+        f"SELECT {', '.join(Setup._fields)} FROM observed JOIN setups ON setups.id = setup "
+        "WHERE end >= ? AND start <= ? GROUP BY setup ORDER BY max(end)",
+        (first, last),
+    )
+    return list(map(Setup._make, rows))
 
 
 def outages(database: sqlite3.Connection, since: float, now: float) -> list[Outage]:
@@ -223,7 +242,7 @@ def _add(sums: Integers, bounds: Floats, times: Array, shapes: Array, fields: di
         )
 
 
-def _spelt(shape: Shape, rows: Integers) -> Iterator[str]:
+def _spelt(shape: Shape, last: Sequence[str], rows: Integers) -> Iterator[str]:
     """The rest of a line of CSV for each."""
     text, key, interval = io.StringIO(), (shape.kind, shape.name), Interval(0, 0)
     writer, name, camera = csv.writer(text), name_cell(shape.name), name_cell(shape.camera)
@@ -233,5 +252,7 @@ def _spelt(shape: Shape, rows: Integers) -> Iterator[str]:
             Counts(came, went, peak, dwell / 1000, timed),
         )
         interval.framed = {shape.kind} if came or went or peak else set()
-        writer.writerow([shape.kind, name, interval.observed_cell(shape.kind), *interval.cells(key), camera])
+        writer.writerow(
+            [shape.kind, name, interval.observed_cell(shape.kind), *interval.cells(key), camera, *last]
+        )
     return iter(text.getvalue().splitlines(keepends=True))

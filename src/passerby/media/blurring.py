@@ -21,12 +21,23 @@ def blurred(pixels: Pixels, boxes: Boxes, moving: Mask | None = None) -> Pixels:
         near = Image.fromarray(moving.astype(np.float32)).resize(cells, Image.Resampling.BILINEAR)
         mask = Image.fromarray(np.asarray(near) > 0.02).resize(image.size, Image.Resampling.NEAREST)
         image.paste(_coarse(image, max(image.size) / MOTION_CELLS), mask=mask)
-    sides = (boxes[:, 2:] - boxes[:, :2]).max(axis=1, keepdims=True, initial=1)
-    wider = (boxes + MARGIN * sides * [-1, -1, 1, 1]).round().astype(int).clip(0, image.size * 2)
-    for (left, top, right, bottom), side in zip(wider.tolist(), sides[:, 0].tolist(), strict=True):
+    for (left, top, right, bottom), side in zip(
+        with_margin(boxes, image.size), _sides(boxes)[:, 0].tolist(), strict=True
+    ):
         if right > left and bottom > top:
             image.paste(_coarse(image.crop((left, top, right, bottom)), side / CELLS), (left, top))
     return np.array(image)
+
+
+def with_margin(boxes: Boxes, size: tuple[int, int]) -> list[list[int]]:
+    """In whole pixels, within a picture of this width and height."""
+    return list(
+        (boxes + MARGIN * _sides(boxes) * [-1, -1, 1, 1]).round().astype(int).clip(0, size * 2).tolist()
+    )
+
+
+def _sides(boxes: Boxes) -> Boxes:
+    return np.asarray((boxes[:, 2:] - boxes[:, :2]).max(axis=1, keepdims=True, initial=1))
 
 
 def _coarse(image: Image.Image, cell: float) -> Image.Image:

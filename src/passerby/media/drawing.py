@@ -1,5 +1,6 @@
 """Drawing detections on a picture."""
 
+from base64 import b64encode
 from colorsys import hsv_to_rgb
 from functools import lru_cache
 from io import BytesIO
@@ -59,6 +60,16 @@ def as_png(pixels: Array) -> bytes:
     """RGB pixels, or a mask."""
     Image.fromarray(pixels).save(png := BytesIO(), "PNG", compress_level=1)
     return png.getvalue()
+
+
+def as_jpeg(pixels: Pixels, quality: int = 85) -> bytes:
+    Image.fromarray(pixels).save(jpeg := BytesIO(), "JPEG", quality=quality)
+    return jpeg.getvalue()
+
+
+def data_url(content: bytes, kind: str) -> str:
+    """For a page: `kind` is png or jpeg."""
+    return f"data:image/{kind};base64,{b64encode(content).decode()}"
 
 
 def can_draw(text: str) -> bool:

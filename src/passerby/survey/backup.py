@@ -16,8 +16,11 @@ OWN_FILES = {
     "chart": "chart.png",
     "record": "survey.json",
     "comparison": "comparison.csv",
+    "view": "view.jpg",
+    "movement": "movement.json",
 }
 SIGHTINGS = "sightings"
+CROSSINGS = f"{SIGHTINGS}/crossings.json"
 
 _log = logging.getLogger("passerby")
 

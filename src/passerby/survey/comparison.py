@@ -13,7 +13,7 @@ from passerby.errors import InputError
 from passerby.labels.manual_counts import ManualTally
 from passerby.labels.notes import some
 from passerby.survey.start_times import only_reading, readings, spelt
-from passerby.video.count_logs import name_cell
+from passerby.video.count_logs import DirectionColumns, name_cell
 from passerby.video.scene import Scene
 from passerby.video.shape_counters import Event
 
@@ -118,15 +118,34 @@ class Comparison:
             **{key: round(100 * error / manual, 1) if manual else None for key, error in errors.items()},
         }
 
-    def write(self, file: TextIO, zone: tzinfo) -> None:
-        table = csv.writer(file)
+    def write(self, file: TextIO, zone: tzinfo, scene: Scene) -> None:
+        table, names = csv.writer(file), DirectionColumns(scene.lines)
         table.writerow(
-            ["start", "end", "name", "direction", "seconds_observed", "manual", "counted", "difference"]
+            [
+                "start",
+                "end",
+                "name",
+                "direction",
+                "seconds_observed",
+                "manual",
+                "counted",
+                "difference",
+                *names.headings,
+            ]
         )
         for (start, end, name, direction, manual, *_), observed, counted in self.compared:
             place = spelt(start, zone), spelt(end, zone), name_cell(name), direction
             difference = None if counted is None else counted - manual
-            table.writerow([*place, f"{round(observed, 3):.10g}", manual, counted, difference])
+            table.writerow(
+                [
+                    *place,
+                    f"{round(observed, 3):.10g}",
+                    manual,
+                    counted,
+                    difference,
+                    *names.cells("line", name),
+                ]
+            )
 
     def _compare(self, spans: Sequence[tuple[float, float]]) -> Iterator[Compared]:
         for sample in self._samples:

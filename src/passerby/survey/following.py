@@ -11,6 +11,7 @@ from passerby.survey.rows import Rows
 from passerby.video.counting import Counter
 from passerby.video.following import Follower
 from passerby.video.intervals import kinds_observed
+from passerby.video.movement import Movement
 from passerby.video.settings import Settings
 from passerby.video.shape_counters import Event
 
@@ -26,15 +27,21 @@ class Listeners:
 
 
 def count_recording(
-    pieces: Sequence[PlacedFile], counter: Counter, rows: Rows, settings: Settings, listeners: Listeners
+    pieces: Sequence[PlacedFile],
+    counter: Counter,
+    movement: Movement,
+    rows: Rows,
+    settings: Settings,
+    listeners: Listeners,
 ) -> dict[str, list[Span]]:
-    """Fill the counter and the rows. Returns the stretches that were observed, for lines and for zones."""
+    """Fill the counter, the movement and the rows. Returns what was observed, for lines and for zones."""
     origin, follower, table = pieces[0].start, Follower(settings, looks_ahead=True), rows.table
     piece, times, spans = pieces[0], deque[float](), _Spans()
 
     def count(results: Sequence[Result]) -> None:
         for result in results:
             events = counter.add(result, time := times.popleft())
+            movement.add(result, time, events)
             listeners.on_result(result)
             listeners.on_events(result.source, events, counter.settled)
             table.add_frame(origin + time, events, counter.occupancy, result.fault, origin)
@@ -43,6 +50,7 @@ def count_recording(
     def end_footage(end: float) -> None:
         count(follower.flush())
         listeners.on_events(piece.name, events := counter.finish(), math.inf)
+        movement.finish(events)
         table.add(events, origin)
         table.advance(origin + end)
         spans.observe((), origin + end)

@@ -7,7 +7,7 @@ from typing import TextIO
 
 from passerby.errors import UsageError
 from passerby.survey.start_times import readings, spelt
-from passerby.video.count_logs import name_cell
+from passerby.video.count_logs import DirectionColumns, name_cell
 from passerby.video.intervals import SLACK, Interval, IntervalTable, shapes_of
 from passerby.video.scene import Scene
 
@@ -48,6 +48,7 @@ class Rows:
 
     def __init__(self, scene: Scene, first: float, last: float, seconds: float, zone: tzinfo) -> None:
         self.shapes, self.zone, self.edges = shapes_of(scene), zone, edges(first, last, seconds, zone)
+        self.lines, self._directions = scene.lines, DirectionColumns(scene.lines)
         self._ended: list[Interval] = []
         self.table = IntervalTable(scene, self.edges, first, self._ended.append)
 
@@ -58,7 +59,7 @@ class Rows:
 
     def write(self, file: TextIO) -> None:
         table = csv.writer(file)
-        table.writerow(HEADING.split(","))
+        table.writerow([*HEADING.split(","), *self._directions.headings])
         for interval in self.intervals:
             span = spelt(interval.start, self.zone), spelt(interval.end, self.zone)
             for kind, name in self.shapes:
@@ -69,5 +70,6 @@ class Rows:
                         name_cell(name),
                         interval.observed_cell(kind),
                         *interval.cells((kind, name)),
+                        *self._directions.cells(kind, name),
                     ]
                 )

@@ -17,6 +17,7 @@ from passerby.errors import InputError, UsageError
 from passerby.labels.manual_counts import read_tallies
 from passerby.labels.results import writer_for
 from passerby.media.sources import Source
+from passerby.media.writing import write_image
 from passerby.survey.backup import back_up
 from passerby.survey.chart import draw_chart
 from passerby.survey.comparison import Comparison, samples_from
@@ -28,11 +29,14 @@ from passerby.survey.start_times import StartTimes, spelt
 from passerby.survey.views import recorded
 from passerby.video.count_logs import EventLog
 from passerby.video.counting import Counter
+from passerby.video.empty_view import empty_view
+from passerby.video.movement import Movement
 from passerby.video.scene import Scene
 from passerby.video.settings import Settings
 from passerby.video.shape_counters import Event
 
 FORMAT = 1
+MOST_AUDITED = 500
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,9 @@ class SurveyFiles:
     comparison: Sequence[Path] = ()
     events: Sequence[Path] = ()
     tracks: Sequence[Path] = ()
+    view: Sequence[Path] = ()
+    movement: Sequence[Path] = ()
+    crossings: Sequence[Path] = ()
 
     def paths(self) -> list[Path]:
         return [path for paths in asdict(self).values() for path in paths]
@@ -88,8 +95,9 @@ class Survey:
         pieces, zone = self._pieces(entries), self._clock.zone
         rows = Rows(self.scene, pieces[0].start, max(piece.end for piece in pieces), self._interval, zone)
         counter, comparison = Counter(self.scene), self._comparison(rows.edges[0], rows.edges[-1] - 1)
+        movement = Movement(counter, MOST_AUDITED)
         with self._listeners(files, pieces[0].start, comparison, on_piece) as listeners:
-            observed = count_recording(pieces, counter, rows, self._settings, listeners)
+            observed = count_recording(pieces, counter, movement, rows, self._settings, listeners)
         spans = observed["zone"]
         comparison.finish(observed["line"])
         failures = [*filter(None, (entry.found.failure for entry in entries)), *map(str, self.errors)]
@@ -102,15 +110,37 @@ class Survey:
                 rows.write(file)
         for path in files.comparison:
             with atomic_text(path) as file:
-                comparison.write(file, zone)
+                comparison.write(file, zone, self.scene)
         for path in files.chart:
             length = f"{self._interval / 60:g} minutes" if self._interval > 60 else f"{self._interval:g} s"
             with atomic_write(path) as temporary:
                 draw_chart(temporary, rows, comparison.compared, f"People in each {length}")
+        self._keep_for_a_report(files, movement, pieces, any(entry.is_new for entry in entries))
         for path in files.record:
             with atomic_text(path) as file:
                 file.write(json.dumps(record, indent=2) + "\n")
         return record
+
+    def _keep_for_a_report(
+        self, files: SurveyFiles, movement: Movement, pieces: Sequence[PlacedFile], has_new_footage: bool
+    ) -> None:
+        names = {piece.name for piece in pieces}
+        sources = {own.name: own for own in self.sources if own.name in names}
+        for path in files.view:
+            if (has_new_footage or not path.exists()) and (
+                view := empty_view(list(sources.values()))
+            ) is not None:
+                write_image(path, view)
+        for path in files.movement:
+            with atomic_text(path) as file:
+                file.write(movement.summary().model_dump_json())
+        for path in files.crossings:
+            placed = [
+                own._replace(time=pieces[0].start + own.time, source=str(sources[own.source].path.absolute()))
+                for own in movement.crossings
+            ]
+            with atomic_text(path) as file:
+                json.dump(placed, file)
 
     def _comparison(self, start: float, end: float) -> Comparison:
         if self._tallies is None:
@@ -144,7 +174,9 @@ class Survey:
             return spelt(origin + seconds, self._clock.zone, "milliseconds")
 
         with ExitStack() as stack:
-            logs = [EventLog(stack.enter_context(atomic_text(path)), clock) for path in files.events]
+            logs = [
+                EventLog(stack.enter_context(atomic_text(path)), self.scene, clock) for path in files.events
+            ]
 
             def on_events(source: str, events: Sequence[Event], settled: float) -> None:
                 for log in logs:
@@ -182,7 +214,8 @@ class Survey:
                 "start": clock.start and at(clock.start),
                 "name_pattern": clock.pattern,
             },
-            "scene": self.scene.model_dump(exclude={"anchor"} if self.scene.anchor == "feet" else None),
+            "scene": {"lines": [], "zones": [], "ignore": []}
+            | {key: own for key, own in self.scene.as_table().items() if key != "detection"},
             "views": recorded([piece.facts.glimpse for piece in pieces]),
             "seconds_observed": round(sum(end - start for start, end in spans), 3),
             "observed": [[at(start), at(end)] for start, end in spans],

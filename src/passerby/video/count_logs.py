@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -12,7 +12,7 @@ from typing import ClassVar, TextIO
 from passerby.labels.results import Result
 from passerby.labels.results.table import NOT_TEXT, source_cell
 from passerby.video.intervals import SLACK, Gaps, Interval, IntervalTable, rounded, shapes_of
-from passerby.video.scene import Scene
+from passerby.video.scene import Line, Scene
 from passerby.video.shape_counters import Event
 
 _TRUTH_OR_DATE = re.compile(
@@ -27,14 +27,29 @@ def name_cell(name: str) -> str:
     return f"'{name}" if NOT_TEXT.match(name) or _TRUTH_OR_DATE.match(name) else name
 
 
+class DirectionColumns:
+    """The last two columns of a table, which it has only if some line's directions have names."""
+
+    def __init__(self, lines: Iterable[Line]) -> None:
+        self._names = {("line", line.name): line.directions for line in lines if line.directions}
+        self.headings = ["in_name", "out_name"] if self._names else []
+
+    def cells(self, kind: str, name: str) -> list[str]:
+        return list(map(name_cell, self._names.get((kind, name), [""] * len(self.headings))))
+
+
 class _Log:
     HEADING: ClassVar[str]
 
-    def __init__(self, file: TextIO) -> None:
+    def __init__(self, file: TextIO, scene: Scene) -> None:
         """A file that is being added to has its heading already."""
-        self._file = file
+        self._file, self._directions = file, DirectionColumns(scene.lines)
         if not (file.seekable() and file.tell()):
-            self._put(*self.HEADING.split(","))
+            self._put(*self.heading(scene).split(","))
+
+    @classmethod
+    def heading(cls, scene: Scene) -> str:
+        return ",".join([cls.HEADING, *DirectionColumns(scene.lines).headings])
 
     def _put(self, *cells: object) -> None:
         csv.writer(self._file).writerow(cells)
@@ -46,9 +61,9 @@ class EventLog(_Log):
 
     HEADING = "source,time,kind,name,event,id,dwell"
 
-    def __init__(self, file: TextIO, clock: Callable[[float], object] = rounded) -> None:
+    def __init__(self, file: TextIO, scene: Scene, clock: Callable[[float], object] = rounded) -> None:
         """`clock` spells an event's time."""
-        super().__init__(file)
+        super().__init__(file, scene)
         self._clock, self._waiting = clock, list[tuple[str, Event]]()
 
     def write(self, source: str, events: Sequence[Event], settled: float = math.inf) -> None:
@@ -60,7 +75,13 @@ class EventLog(_Log):
         while self._waiting and self._waiting[0][1].time <= settled:
             source, event = self._waiting.pop(0)
             place = source_cell(source), self._clock(event.time), event.kind, name_cell(event.name)
-            self._put(*place, event.action, event.tracker_id, rounded(event.dwell))
+            self._put(
+                *place,
+                event.action,
+                event.tracker_id,
+                rounded(event.dwell),
+                *self._directions.cells(event.kind, event.name),
+            )
 
 
 class IntervalLog(_Log):
@@ -70,7 +91,7 @@ class IntervalLog(_Log):
 
     def __init__(self, file: TextIO, scene: Scene, seconds: float, fps: float | None = None) -> None:
         """`fps` is what the frames were thinned to."""
-        super().__init__(file)
+        super().__init__(file, scene)
         self._scene, self._length, self._fps = scene, seconds, fps
         self._current: tuple[IntervalTable, Result] | None = None
 
@@ -103,4 +124,9 @@ class IntervalLog(_Log):
     def _write(self, source: str, interval: Interval) -> None:
         for kind, name in shapes_of(self._scene):
             place = source_cell(source), rounded(interval.start), rounded(interval.end), kind, name_cell(name)
-            self._put(*place, *interval.cells((kind, name)), interval.observed_cell(kind))
+            self._put(
+                *place,
+                *interval.cells((kind, name)),
+                interval.observed_cell(kind),
+                *self._directions.cells(kind, name),
+            )

@@ -73,13 +73,17 @@ class Report(ExitStack):
         files, scene = self._files, self.counter.scene
         if files.scene:
             write_scene(files.scene, scene)
-        logs = {files.tracks: "", files.events: EventLog.HEADING, files.intervals: IntervalLog.HEADING}
+        logs = {
+            files.tracks: "",
+            files.events: EventLog.heading(scene),
+            files.intervals: IntervalLog.heading(scene),
+        }
         headings = {path: heading for path, heading in logs.items() if path}
         opened = self.enter_context(open_outputs(headings, self.keeps_logs))
         if files.tracks:
             self._tracks = writer_for(files.tracks)(opened[files.tracks])
         if files.events:
-            self._events = EventLog(opened[files.events])
+            self._events = EventLog(opened[files.events], scene)
         if files.intervals:
             self._intervals = IntervalLog(opened[files.intervals], scene, self._interval, self._fps)
         self.has_frames = True

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from passerby.arguments import OneOrMore
 from passerby.boxes import Detections
-from passerby.detection.models import DetectorLike, as_detector
+from passerby.detection.models import DetectorLike, as_detector, load
 from passerby.errors import InputError, UsageError
 from passerby.labels.results import Result, as_saved
 from passerby.labels.results.result import Fault
@@ -83,7 +83,10 @@ class Counter:
             rows = [shape.totals() for shape in shapes]
             is_observed = self._trust.observed(kind)
             totals[f"{kind}s"] = [
-                row if is_observed else dict.fromkeys(row) | {"name": row["name"]} for row in rows
+                row
+                if is_observed
+                else {key: own if key in ("name", "directions") else None for key, own in row.items()}
+                for row in rows
             ]
         return totals | ({"warnings": warnings} if (warnings := list(self._trust.warnings())) else {})
 
@@ -170,14 +173,17 @@ def count(
     *,
     min_height: float | None = None,
     max_height: float | None = None,
-    threshold: float = 0.5,
-    motion: Motion = "auto",
+    threshold: float | None = None,
+    motion: Motion | None = None,
     fps: float | None = None,
-    rotate: int = 0,
+    rotate: int | None = None,
     source_fps: float | None = None,
     threads: int | None = None,
 ) -> Totals:
-    """The totals that `passerby count --json` prints, for one video or several, and a scene or its file."""
+    """The totals that `passerby count --json` prints, for one video or several, and a scene or its file.
+
+    What is not given is as the scene says, and else as for `stream`.
+    """
     if not isinstance(scene, Scene | str | os.PathLike):
         raise UsageError(
             f"Expected a Scene or a scene file, got {type(scene).__name__}. Give Scene(lines=[...])."
@@ -185,9 +191,23 @@ def count(
     scene = scene if isinstance(scene, Scene) else read_scene(scene)
     if not scene.lines and not scene.zones:
         raise UsageError("There is nowhere to count. Give the scene a line or a zone.")
-    settings = Settings(min_height, max_height, threshold, threads, motion, True, fps)
-    sequences = [each.corrected(rotate, source_fps) for each in as_sources(source) if each.is_sequence]
+    own = scene.detection
+    settings = Settings(
+        own.min_height if min_height is None else min_height,
+        own.max_height if max_height is None else max_height,
+        own.threshold if threshold is None else threshold,
+        threads,
+        motion or own.motion,
+        True,
+        fps,
+    )
+    corrections = (
+        own.rotate if rotate is None else rotate,
+        own.source_fps if source_fps is None else source_fps,
+    )
+    sequences = [each.corrected(*corrections) for each in as_sources(source) if each.is_sequence]
     if not sequences:
         raise UsageError("Counting follows people through a video, a stream or a MOT sequence, not photos.")
-    with closing(stream_sources(sequences, as_detector(detector), settings)) as frames:
+    model = load(own.model, own.person_class) if detector is None else as_detector(detector)
+    with closing(stream_sources(sequences, model, settings)) as frames:
         return count_results((frame.result for frame in frames), scene)

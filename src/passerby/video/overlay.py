@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -12,17 +12,30 @@ from PIL import Image, ImageDraw
 
 from passerby.arrays import Pixels
 from passerby.boxes import Detections
-from passerby.media.drawing import INK, Colour, can_draw, draw, drawing_scale, text_tag, track_colour
+from passerby.media.drawing import (
+    BOX_COLOUR,
+    INK,
+    Colour,
+    can_draw,
+    draw,
+    drawing_scale,
+    text_tag,
+    track_colour,
+)
+from passerby.media.video import Frame
 from passerby.media.writing import VideoWriter
 from passerby.video import geometry
 from passerby.video.counting import Counter
 from passerby.video.geometry import Point, Segment
+from passerby.video.movement import Crossing
+from passerby.video.scene import Scene
 from passerby.video.streaming import DetectedFrame
 
 LINE_COLOUR = (255, 214, 0)
 ZONE_COLOUR = (105, 240, 174)
 _IGNORED = (*INK, 130)
 _TRAIL_SECONDS = 2.0
+THUMBNAIL = 200
 
 
 def draw_video(
@@ -41,6 +54,25 @@ def draw_video(
         finally:
             if overlay and (last := overlay.with_final_counts()) is not None:
                 video.amend(last)
+
+
+def thumbnail(frame: Frame, crossing: Crossing, scene: Scene) -> Pixels:
+    """The surroundings of a crossing, with its line, box and trail. The frame may be a reduced one."""
+    image, (left, top, right, bottom) = Image.fromarray(frame.pixels), crossing.box
+    scale, reach = np.divide(image.size, scene.size or image.size), max(bottom - top, right - left)
+    corner = np.array([(left + right) / 2 - reach / frame.pixel_aspect, top - 0.45 * reach])
+    sides = np.array([2 * reach / frame.pixel_aspect, 2 * reach])
+    extent = (np.r_[corner, corner + sides] * np.tile(scale, 2)).round().astype(int).tolist()
+    image = image.crop(extent).resize((THUMBNAIL, THUMBNAIL), Image.Resampling.BICUBIC)
+
+    def placed(points: Sequence[Point]) -> list[Point]:
+        return [(x, y) for x, y in ((np.array(points) - corner) * THUMBNAIL / sides).tolist()]
+
+    canvas, (line,) = ImageDraw.Draw(image), (own for own in scene.lines if own.name == crossing.line)
+    _stroke(canvas, placed(line.points), LINE_COLOUR, 2)
+    _stroke(canvas, placed(crossing.trail), BOX_COLOUR, 2)
+    canvas.rectangle(placed([(left, top), (right, bottom)]), outline=BOX_COLOUR, width=2)
+    return np.array(image)
 
 
 class _Overlay:
@@ -89,12 +121,13 @@ def _labelled(pixels: Pixels, counter: Counter) -> Pixels:
     size = round(13 * (scale := drawing_scale(image)))
     for number, (line, own) in enumerate(zip(counter.scene.lines, totals["lines"], strict=True), 1):
         segment = _visible(line.segment, image.size)
-        _arrow(image, segment, scale)
-        text = _caption(own, f"line {number}", "{in} in, {out} out")
+        inward, outward = line.direction_names if all(map(can_draw, line.direction_names)) else ("in", "out")
+        _arrow(image, segment, scale, inward)
+        text = _caption(own, f"line {number}", f"{own['in']} {inward}, {own['out']} {outward}")
         x, y = min(segment, key=lambda point: point[1])
         _place(image, text_tag(text, size, LINE_COLOUR), (x, y - size))
     for number, (zone, own) in enumerate(zip(counter.scene.zones, totals["zones"], strict=True), 1):
-        text = _caption(own, f"zone {number}", "{occupancy} now, {visits} so far")
+        text = _caption(own, f"zone {number}", f"{own['occupancy']} now, {own['visits']} so far")
         xs, ys = zip(*zone.points, strict=True)
         _place(image, text_tag(text, size, ZONE_COLOUR), ((min(xs) + max(xs)) / 2, max(ys) + size))
     return np.array(image)
@@ -104,7 +137,7 @@ def _caption(totals: dict[str, Any], other_name: str, counts: str) -> str:
     """The other name is for a script that no installed font has."""
     is_observed = totals.get("in", totals.get("visits")) is not None
     name = totals["name"] if can_draw(totals["name"]) else other_name
-    return f"{name}: {counts.format_map(totals) if is_observed else 'not counted'}"
+    return f"{name}: {counts if is_observed else 'not counted'}"
 
 
 def _stroke(canvas: ImageDraw.ImageDraw, points: list[Point], colour: Colour, width: int) -> None:
@@ -122,7 +155,7 @@ def _visible(segment: Segment, size: tuple[int, int]) -> Segment:
     return (ordered[0], ordered[-1]) if len(ordered) > 1 else segment
 
 
-def _arrow(image: Image.Image, segment: Segment, scale: float) -> None:
+def _arrow(image: Image.Image, segment: Segment, scale: float, name: str) -> None:
     """From the middle of the line towards the side that is "in"."""
     (x1, y1), (x2, y2) = segment
     unit = scale / math.dist(*segment)
@@ -134,7 +167,7 @@ def _arrow(image: Image.Image, segment: Segment, scale: float) -> None:
 
     outline = [at(-2, 0), at(-2, 12), at(-8, 12), at(0, 24), at(8, 12), at(2, 12), at(2, 0)]
     ImageDraw.Draw(image).polygon(outline, fill=LINE_COLOUR, outline=INK)
-    _place(image, text_tag("in", round(12 * scale), LINE_COLOUR), at(0, 36))
+    _place(image, text_tag(name, round(12 * scale), LINE_COLOUR), at(0, 36))
 
 
 def _place(image: Image.Image, tag: Image.Image, centre: Point) -> None:

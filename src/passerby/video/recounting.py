@@ -17,6 +17,7 @@ from passerby.errors import InputError
 from passerby.labels.results import Result, read_results
 from passerby.media.sources import Source
 from passerby.media.video import thinned
+from passerby.video.anonymising import anonymised
 from passerby.video.appearance import histograms
 from passerby.video.count_report import Report
 from passerby.video.following import Follower
@@ -98,12 +99,13 @@ def recount_video(
     settings: Settings,
     drawing: Path | None,
     offset: float = 0,
+    blur: bool = False,
 ) -> None:
     def counted() -> Iterator[DetectedFrame]:
         frames: Iterable[DetectedFrame] = thinned(replay(source, results), settings.fps)
         if not is_tracked(results):
             frames = followed(map(_observed, frames), Follower(settings, looks_ahead=True))
-        for frame in frames:
+        for frame in anonymised(frames) if blur else frames:
             report.add(frame.result, offset)
             yield frame
 

@@ -22,6 +22,7 @@ from passerby.arguments import OneOrMore, listed
 from passerby.errors import InputError, UsageError
 from passerby.video import geometry
 from passerby.video.geometry import Point, Segment
+from passerby.video.settings import DetectionOptions
 
 Anchor: TypeAlias = Literal["feet", "centre"]
 
@@ -36,6 +37,12 @@ def _name(name: str) -> str:
     if not name.strip() or not name.isprintable():
         raise ValueError("a name is one line of visible text")
     return name
+
+
+def _distinct(names: tuple[str, str]) -> tuple[str, str]:
+    if names[0] == names[1]:
+        raise ValueError("the two directions need different names")
+    return names
 
 
 def _in_pixels(points: tuple[Point, ...]) -> tuple[Point, ...]:
@@ -71,7 +78,9 @@ _Points = tuple[tuple[_Coordinate, _Coordinate], ...]
 
 _LinePoints = Annotated[_Points, AfterValidator(_segment), AfterValidator(_in_pixels)]
 _ZonePoints = Annotated[_Points, AfterValidator(_polygon), AfterValidator(_in_pixels)]
+_Directions = Annotated[tuple[Name, Name], AfterValidator(_distinct)] | None
 _NAME, _LINE, _ZONE = (TypeAdapter[Any](kind) for kind in (Name, _LinePoints, _ZonePoints))
+_DIRECTIONS = TypeAdapter[Any](_Directions)
 _NOUNS = {"lines": "line", "zones": "zone", "ignore": "ignore"}
 
 
@@ -82,9 +91,19 @@ class Line:
     name: Name
     """If it is given none, its scene calls it "line 1", "line 2" and so on."""
     points: _LinePoints
+    directions: _Directions = None
+    """What "in" and "out" are called, such as "to the station" and "to town"."""
 
-    def __init__(self, start: ArrayLike, end: ArrayLike, name: str = "") -> None:
+    def __init__(
+        self, start: ArrayLike, end: ArrayLike, name: str = "", directions: tuple[str, str] | None = None
+    ) -> None:
+        with _as_usage_error(with_keys=False):
+            self.__dict__["directions"] = _DIRECTIONS.validate_python(directions)
         self.__dict__.update(_checked(_LINE, [start, end], name))
+
+    @property
+    def direction_names(self) -> tuple[str, str]:
+        return self.directions or ("in", "out")
 
     @property
     def segment(self) -> Segment:
@@ -118,6 +137,8 @@ class Scene(BaseModel):
     """Nobody is counted whose feet are in one of these."""
     anchor: Anchor = "feet"
     """The point of a box that stands for the person: the middle of its lower edge, or its centre."""
+    detection: DetectionOptions = DetectionOptions()
+    """How to find the people, where the caller does not say."""
 
     def __init__(self, /, **fields: Any) -> None:
         """Raises a UsageError that names each key at fault."""
@@ -150,6 +171,16 @@ class Scene(BaseModel):
                         "Give x and y in pixels from the top left"
                     )
         return self
+
+    def as_table(self) -> dict[str, Any]:
+        """All that differs from the defaults, in the types of JSON."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def with_detection(self, **given: Any) -> "Scene":
+        """With these options in place of its own. None leaves one as it is."""
+        given = {key: own for key, own in given.items() if own is not None}
+        kept = self.detection.model_dump(exclude={"person_class"} if "model" in given else None)
+        return Scene(**dict(self) | {"detection": kept | given})
 
     def for_size(self, size: tuple[int, int]) -> "Scene":
         """This scene, bound to frames of this width and height. InputError if it is bound to others."""

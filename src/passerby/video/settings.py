@@ -4,8 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
+from pydantic import Field, PositiveFloat
+
 from passerby.detection.detector import check_heights, check_threshold
 from passerby.errors import UsageError
+from passerby.parts import Settings as Table
 from passerby.threads import thread_count
 
 Motion: TypeAlias = Literal["auto", "on", "off", "blobs"]
@@ -33,3 +36,19 @@ class Settings:
             raise UsageError(f"motion must be 'auto', 'on', 'off' or 'blobs', not {self.motion!r}.")
         if self.fps is not None and not 0 < self.fps < math.inf:
             raise UsageError(f"fps must be a number of frames a second above 0, not {self.fps}.")
+
+
+class DetectionOptions(Table):
+    """The options that a count depends on, as a scene file holds them."""
+
+    model: str = "default"
+    person_class: tuple[str | int, ...] = ()
+    min_height: PositiveFloat | None = None
+    max_height: PositiveFloat | None = None
+    threshold: float = Field(default=0.5, ge=0, le=1)
+    motion: Motion = "auto"
+    rotate: Literal[0, 90, 180, 270] = 0
+    source_fps: PositiveFloat | None = None
+
+    def for_tracking(self, threads: int | None = None, fps: float | None = None) -> Settings:
+        return Settings(self.min_height, self.max_height, self.threshold, threads, self.motion, True, fps)

@@ -68,7 +68,10 @@ class LineCounter:
         self._passes.pop(track, None)
 
     def totals(self) -> dict[str, Any]:
-        return {"name": self.line.name, **self.counts}
+        names = (
+            {"directions": dict(zip(self.counts, own, strict=True))} if (own := self.line.directions) else {}
+        )
+        return {"name": self.line.name, **self.counts, **names}
 
     def _settle(self, track: int, time: float) -> Iterator[Event]:
         if passes := self._passes.pop(track, 0):

@@ -179,5 +179,10 @@ class Camera:
         }
         described = json.dumps(settings | {"rotate": table.rotate})
         return Setup(
-            table.name, scene.model_dump_json(), table.model, self.plan.digest, described, version("passerby")
+            table.name,
+            scene.model_dump_json(exclude={"detection"}, exclude_none=True),
+            table.model,
+            self.plan.digest,
+            described,
+            version("passerby"),
         )

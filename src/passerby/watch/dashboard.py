@@ -105,7 +105,8 @@ def picture(
 def redraw(own: Own, camera: str, scene: dict[str, Any]) -> None:
     if (frame := _camera(own, camera).latest) is None:
         raise UsageError("That camera has sent no picture yet.")
-    own.redraw(camera, Scene(**scene).for_size(frame.size))
+    kept = {"detection": _camera(own, camera).plan.scene.detection}
+    own.redraw(camera, Scene(**scene | kept).for_size(frame.size))
 
 
 @api.get("/api/day")
@@ -185,6 +186,6 @@ def _view(camera: Camera) -> dict[str, Any]:
         return {}
     scene = scene if scene.size == frame.size else Scene(size=frame.size)
     return {
-        "scene": scene.model_dump(),
+        "scene": scene.model_dump(exclude={"detection"}),
         "media": {"kind": "stream", "size": frame.size, "pixel_aspect": frame.pixel_aspect},
     }

@@ -164,7 +164,15 @@ class Service(ExitStack):
                 "dropped": camera.dropped,
                 "overloaded": name in self._overload.cameras,
                 "warnings": camera.warnings,
-                "lines": [shape(camera, "line", own.name) for own in camera.plan.scene.lines],
+                "lines": [
+                    shape(camera, "line", own.name)
+                    | (
+                        {"directions": dict(zip(("in", "out"), own.directions, strict=True))}
+                        if own.directions
+                        else {}
+                    )
+                    for own in camera.plan.scene.lines
+                ],
                 "zones": [shape(camera, "zone", own.name) for own in camera.plan.scene.zones],
             }
             for name, camera in self.cameras.items()

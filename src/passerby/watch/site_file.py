@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, SecretStr, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 
 from passerby.detection.bundled import MODELS
 from passerby.detection.detector import Detector
@@ -25,7 +25,7 @@ from passerby.survey.start_times import parse_zone
 from passerby.text.documents import read_toml
 from passerby.video.scene import Name, Scene
 from passerby.video.scene_file import read_scene
-from passerby.video.settings import Motion, Settings
+from passerby.video.settings import DetectionOptions, Settings
 
 SHORTEST_TOKEN = 16
 
@@ -69,22 +69,17 @@ _Name = Annotated[Name, Field(max_length=100)]
 _TimeOfDay = Annotated[time, BeforeValidator(lambda own: own.zfill(5) if isinstance(own, str) else str(own))]
 
 
-class CameraTable(Table):
+class CameraTable(DetectionOptions):
     name: _Name
     source: Annotated[SecretStr, AfterValidator(_address)]
     scene: Path
-    model: str = "default"
-    person_class: tuple[str | int, ...] = ()
-    min_height: PositiveFloat | None = None
-    max_height: PositiveFloat | None = None
-    threshold: float = Field(default=0.5, ge=0, le=1)
-    motion: Motion = "auto"
     fps: float | None = Field(default=None, ge=1)
-    rotate: Literal[0, 90, 180, 270] = 0
+    source_fps: None = None
+    """A live source is timed by the clock."""
 
     @property
     def settings(self) -> Settings:
-        return Settings(self.min_height, self.max_height, self.threshold, 1, self.motion, True, self.fps)
+        return self.for_tracking(1, self.fps)
 
 
 class AreaLine(Table):
@@ -193,10 +188,17 @@ def read_site(path: Path) -> Site:
         with noting(where):
             camera, scene = CameraTable.model_validate(table), None
             camera = camera.model_copy(update={"scene": folder / camera.scene.expanduser()})
-            camera.settings  # noqa: B018 - it checks the heights
             with noting(f"{where}scene: "):
                 is_to_come = "dashboard" in content and not camera.scene.exists()
                 scene = Scene() if is_to_come else read_scene(camera.scene)
+                given = camera.model_dump(
+                    include=camera.model_fields_set & set(DetectionOptions.model_fields)
+                )
+                camera = camera.model_copy(
+                    update=scene.with_detection(**given).detection.model_dump(exclude={"source_fps"})
+                )
+            with noting(where):
+                camera.settings  # noqa: B018 - it checks the heights
             with noting(f"{where}model: "):
                 model = MODELS.find(
                     camera.model

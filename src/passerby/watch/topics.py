@@ -46,8 +46,10 @@ class _Messages:
                     topic = f"{own}/{kind}/{level(shape['name'])}"
                     yield topic, json.dumps({key: value for key, value in shape.items() if key != "name"})
                     for key, title in titles.items():
+                        way = shape.get("directions", {}).get(key)
+                        shown = {"name": f"{shape['name']} {way} today"} if way else {}
                         yield from self._number(
-                            device, f"{shape['name']} {title}", topic, key, f"{own}/status"
+                            device, f"{shape['name']} {title}", topic, key, f"{own}/status", **shown
                         )
         for area in status["areas"]:
             topic, device = f"{root}/areas/{level(area['name'])}", ("area", area["name"])
@@ -60,7 +62,7 @@ class _Messages:
             yield from self._entity("binary_sensor", device, "uncertain", topic, None, doubt)
 
     def _number(
-        self, device: tuple[str, str], name: str, topic: str, key: str, needs: str | None
+        self, device: tuple[str, str], name: str, topic: str, key: str, needs: str | None, /, **more: str
     ) -> Iterator[tuple[str, str]]:
         """A total falls to 0 at midnight, which `total_increasing` takes for a new cycle."""
         kind = "measurement" if key == "occupancy" else "total_increasing"
@@ -69,7 +71,7 @@ class _Messages:
             "state_class": kind,
             "unit_of_measurement": "people",
         }
-        return self._entity("sensor", device, name, topic, needs, facts | {"icon": "mdi:walk"})
+        return self._entity("sensor", device, name, topic, needs, facts | {"icon": "mdi:walk"} | more)
 
     def _entity(
         self,
@@ -83,8 +85,9 @@ class _Messages:
         """`needs` is the topic of a camera that must be online."""
         if self._settings.discovery:
             node, unique = f"passerby_{self._site}", _identifier(*device, name, component)
-            config = facts | {
+            config = {
                 "name": name,
+                **facts,
                 "unique_id": f"{node}_{unique}",
                 "state_topic": topic,
                 "availability": [{"topic": own} for own in (f"{self._settings.topic}/status", needs) if own],

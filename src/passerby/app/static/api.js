@@ -21,25 +21,42 @@ export async function request(path, { method = "GET", body, query } = {}) {
   return response;
 }
 
-/** Makes a change, and shows how things stand afterwards, whether it was accepted or not. */
-export const change = (method, path, body) => request(path, { method, body }).finally(refresh);
+let changes = Promise.resolve();
+
+/** Changes wait their turn, and each shows how things stand afterwards, whether it was accepted or not. */
+function inTurn(send) {
+  const main = document.querySelector("main");
+  state.pending++;
+  main.ariaBusy = true;
+  const settle = () => {
+    state.pending--;
+    return refresh().finally(() => (main.ariaBusy = state.pending > 0));
+  };
+  const own = changes.then(send).finally(settle);
+  changes = own.catch(() => {});
+  return own;
+}
+
+/** The one way to change anything. A `body` that depends on the state is a function, called when its turn comes. */
+export const change = (method, path, body) => inTurn(() => request(path, { method, body: typeof body === "function" ? body() : body }));
 
 /** Unlike fetch, XMLHttpRequest tells how much has been sent. */
-export function upload(path, file, onProgress, signal) {
-  return new Promise((resolve, reject) => {
+export function upload(path, file, onProgress, signal, query = {}) {
+  return inTurn(() => new Promise((resolve, reject) => {
+    signal.throwIfAborted();
     const sending = new XMLHttpRequest();
-    sending.open("PUT", url(path, { name: file.name }));
+    sending.open("PUT", url(path, { name: file.name, ...query }));
     sending.upload.onprogress = (event) => onProgress(event.loaded, event.total);
     sending.onload = () => (sending.status === 200 ? resolve() : reject(failure(sending.responseText)));
     sending.onerror = () => reject(new Error(`${file.name} could not be sent. Is it a file, and is the app running?`));
     sending.onabort = () => reject(signal.reason);
     signal.onabort = () => sending.abort();
     sending.send(file);
-  }).finally(refresh);
+  }));
 }
 
-/** The server's state, with `times` and `inView` for every frame that it has counted. */
-export const state = { revision: -1, times: [], inView: [] };
+/** The server's state, with `times` and `inView` for every frame that it has counted, and the changes `pending`. */
+export const state = { revision: -1, times: [], inView: [], pending: 0 };
 
 const watchers = [];
 let latest = Promise.resolve();

@@ -33,7 +33,7 @@ function tile(name) {
 
 function shapeCounts(camera, kind, shape) {
   const now = shape.occupancy == null ? "" : `, ${shape.occupancy} now`;
-  const today = shape.in === null ? "not observed today" : kind === "line" ? `${shape.in} in, ${shape.out} out today` : `${counted(shape.in, "visit")} today${now}`;
+  const today = shape.in === null ? "not observed today" : kind === "line" ? `${shape.in} ${shape.directions?.in ?? "in"}, ${shape.out} ${shape.directions?.out ?? "out"} today` : `${counted(shape.in, "visit")} today${now}`;
   const title = html("p", { class: "row spread" }, html("span", {}, shape.name), html("b", {}, today));
   return html("div", {}, title, days ? dayChart(days, { camera, kind, name: shape.name }) : "");
 }

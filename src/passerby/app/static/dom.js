@@ -25,6 +25,25 @@ export function say(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+const shownIn = new WeakMap();
+
+/** Shows a value in a field, unless the user is in the middle of typing another. */
+export function fill(field, value) {
+  const isTyping = field === document.activeElement && field.matches("input") && shownIn.has(field) && field.value !== shownIn.get(field);
+  if (isTyping) return;
+  if (field.value !== `${value ?? ""}`) field.value = value ?? "";
+  shownIn.set(field, field.value);
+}
+
+// What was typed has been handed in, so the field shows the state again.
+document.addEventListener("change", (event) => shownIn.set(event.target, event.target.value), true);
+
+export const clock = (seconds) => `${Math.floor(seconds / 60)}:${(Math.floor((seconds % 60) * 10) / 10).toFixed(1).padStart(4, "0")}`;
+
+/** What a tab remembers over a reload. */
+export const remember = (key, value) => sessionStorage.setItem(key, JSON.stringify(value));
+export const recall = (key) => JSON.parse(sessionStorage.getItem(key));
+
 export function showProgress(bar, done, total) {
   if (total) bar.value = Math.min(done / total, 1);
   else bar.removeAttribute("value");

@@ -1,10 +1,7 @@
 // Saving results.
 
 import { change, request, state, url, watch } from "./api.js";
-import { $, attempt, html, say } from "./dom.js";
-
-/** The number of the task that is drawing a video for this page. */
-let awaited = null;
+import { $, attempt, html, recall, remember, say } from "./dom.js";
 
 function nameIn(response) {
   const header = response.headers.get("Content-Disposition");
@@ -14,16 +11,23 @@ function nameIn(response) {
 for (const button of document.querySelectorAll("[data-download]")) {
   // Fetched first, so that a failure shows as a message and is not saved as the file.
   button.onclick = attempt(async () => {
-    const response = await request(`downloads/${button.dataset.download}`);
+    const response = await request(`downloads/${button.dataset.download}`, { query: { blur: $("blur").checked } });
     const href = URL.createObjectURL(await response.blob());
     html("a", { href, download: nameIn(response) }).click();
     setTimeout(URL.revokeObjectURL, 60_000, href);
   });
 }
 
-$("video").onclick = attempt(async () => {
-  awaited = (await (await change("POST", "video")).json()).number;
-});
+for (const button of document.querySelectorAll("[data-prepare]")) {
+  button.onclick = attempt(async () => {
+    await change("POST", `prepare/${button.dataset.prepare}`, { blur: $("blur").checked, audit: Number($("audit").value) });
+    remember("awaited", state.prepared.number);
+  });
+}
+
+$("blur").checked = recall("blur");
+$("blur").onchange = () => remember("blur", $("blur").checked);
+$("prepared").href = url("prepared");
 
 watch(() => {
   if (!state.media) return;
@@ -38,8 +42,10 @@ watch(() => {
   }
   const whose = state.choices.compare ? `These are the results of “${state.choices.model}”.` : "";
   say($("download-note"), state.analysis.state === "running" ? "Ready when all the frames are done, or you stop." : whose);
-  if (state.chore?.number === awaited && state.chore.state === "done") {
-    awaited = null;
-    html("a", { href: url("video"), download: "" }).click();
+  $("prepared").hidden = state.prepared?.state !== "done";
+  say($("prepared"), `Save ${state.prepared?.name} again`);
+  if (!$("prepared").hidden && state.prepared.number === recall("awaited")) {
+    remember("awaited", null);
+    $("prepared").click();
   }
 });

@@ -1,4 +1,4 @@
-// Drawing on the picture, by pointer or keyboard: new shapes, moved corners, and a box to ask about.
+// Drawing on the picture, by pointer or keyboard: new shapes, moved ones, and a box to ask about.
 
 import { state, watch } from "./api.js";
 import { $, attempt, rectangle, say, svg } from "./dom.js";
@@ -42,10 +42,12 @@ function stop() {
 
 const finish = attempt(() => {
   const { kind, points } = draft;
-  let number = state.scene[kind].length + 1;
-  while (state.scene[kind].some((shape) => shape.name === `${NOUNS[kind]} ${number}`)) number++;
   stop();
-  return save(edited(kind, state.scene[kind].length, { name: `${NOUNS[kind]} ${number}`, points }));
+  return save(() => {
+    let number = state.scene[kind].length + 1;
+    while (state.scene[kind].some((shape) => shape.name === `${NOUNS[kind]} ${number}`)) number++;
+    return edited(kind, state.scene[kind].length, { name: `${NOUNS[kind]} ${number}`, points });
+  });
 });
 
 function place(view, point) {
@@ -67,10 +69,15 @@ function drag(view, event, onMove, onEnd) {
   on("lostpointercapture", () => over.abort());
 }
 
-function moveCorner(view, event) {
-  const { kind, index, corner } = event.target.corner;
-  const moved = (point) => edited(kind, index, { points: state.scene[kind][index].points.with(corner, point) });
-  drag(view, event, (point) => paintShapes(moved(point)), attempt((point) => save(moved(point))));
+/** A corner by its handle, or the whole shape by its outline. */
+function move(view, event) {
+  const [{ kind, index, corner }, start] = [event.target.grip, view.pointOf(event)];
+  const moved = (end) => {
+    const { points } = state.scene[kind][index];
+    const shifted = points.map((point) => point.map((value, axis) => value + end[axis] - start[axis]));
+    return edited(kind, index, { points: corner === undefined ? shifted : points.with(corner, end) });
+  };
+  drag(view, event, (end) => paintShapes(moved(end)), attempt((end) => `${end}` !== `${start}` && save(() => moved(end))));
 }
 
 function askAbout(view, event) {
@@ -93,7 +100,7 @@ $("views").onpointerdown = (event) => {
     const start = view.pointOf(event);
     place(view, start);
     if (draft?.kind === "lines") drag(view, event, () => {}, (end) => draft && place(view, end));
-  } else if (event.target.corner) moveCorner(view, event);
+  } else if (event.target.grip) move(view, event);
   else if (event.target === view.svg) askAbout(view, event);
 };
 

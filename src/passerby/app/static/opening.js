@@ -34,6 +34,7 @@ const openFile = attempt(async (file) => {
     throw new Error(`${file.name} is over the app's limit of ${gigabytes(state.max_upload)}. The command line has none.`);
   }
   if (/\.toml$/i.test(file.name)) return upload("scene-file", file, () => {}, new AbortController().signal);
+  if (/\.(onnx|safetensors)$/i.test(file.name)) return upload("model", file, () => {}, new AbortController().signal);
   await opening(`Opening ${file.name}`, (signal) => {
     $("opening-cancel").hidden = false;
     return upload("upload", file, (done, total) => showProgress($("opening-progress"), done, total), signal);
@@ -51,8 +52,9 @@ $("file").onchange = () => {
 $("sample").onclick = attempt(() => opening("Opening the sample", () => change("POST", "sample")));
 $("stream-form").onsubmit = attempt(async (event) => {
   event.preventDefault();
-  await opening("Connecting", () => change("POST", "stream", { address: $("address").value }));
+  const address = $("address").value;
   $("address").value = ""; // it may hold a password
+  await opening("Connecting", () => change("POST", "stream", { address }));
 });
 $("opening-cancel").onclick = () => sending.abort();
 $("open-other").onclick = () => {

@@ -1,10 +1,11 @@
 // Playing, pausing and seeking among the frames that have been processed.
 
 import { request, state, watch } from "./api.js";
-import { $, say } from "./dom.js";
+import { $, clock, recall, remember, say } from "./dom.js";
 import { events, views } from "./views.js";
 
 const AHEAD = 3;
+const RETRY_MS = 300;
 const LIVE_LAG = 0.6; // seconds behind a stream's newest frame, from which playing jumps to it
 const ICONS = { Pause: "M3.5 3h3v10h-3zM9.5 3h3v10h-3z", Play: "M4.5 2.5v11L13.5 8z" };
 
@@ -16,9 +17,11 @@ let following = false;
 let lastTick = 0;
 let loading = false;
 let stale = true;
+let painted = { searched: false, tracked: false };
 const fetched = new Map();
 
 async function fetchFrame(position) {
+  const tracked = position < state.times.length;
   const [picture, looks] = await Promise.all([
     request(`frames/${position}/picture`).then(async (answer) => createImageBitmap(await answer.blob())),
     request(`frames/${position}/looks`).then((answer) => answer.json()),
@@ -27,7 +30,7 @@ async function fetchFrame(position) {
     look.mask = Object.assign(new Image(), { src: look.foreground });
     await look.mask.decode();
   }
-  return { picture, looks };
+  return { picture, looks, tracked };
 }
 
 function frameAt(position) {
@@ -44,16 +47,21 @@ async function show() {
   const frame = await coming;
   for (const kept of fetched.keys()) if (kept < position || kept > position + AHEAD) fetched.delete(kept);
   loading = false;
-  if (!frame) fetched.delete(position);
-  if (!frame || revision !== state.revision || frame.looks.length !== views.length) return;
+  if (!frame) {
+    fetched.delete(position);
+    loading = true;
+    setTimeout(() => ([loading, stale] = [false, true]), RETRY_MS);
+  }
+  if (!frame || revision !== state.revision) return;
   if (player.shown !== null && position !== player.position && !player.playing) return;
   views.forEach((view) => view.paint(frame.picture, frame.looks[view.index], !player.playing));
+  painted = { searched: frame.looks.length > 0, tracked: frame.tracked };
+  if (!frame.tracked) fetched.delete(position);
+  remember("place", { reel: state.media.reel, position, playing: player.playing, following });
   player.shown = $("views").dataset.position = position;
   events.dispatchEvent(new Event("painted"));
   showClock();
 }
-
-const clock = (seconds) => `${Math.floor(seconds / 60)}:${(Math.floor((seconds % 60) * 10) / 10).toFixed(1).padStart(4, "0")}`;
 
 function showClock() {
   const now = state.times[player.shown] ?? 0;
@@ -64,8 +72,8 @@ function showClock() {
 function advance(seconds) {
   const { times } = state;
   const last = times.length - 1;
-  if (player.position > last) return;
-  time = Math.min(time + seconds, times[last]);
+  if (player.position > last) return state.counts.final && play(false);
+  time = Math.min(Math.max(time, times[player.position]) + seconds, times[last]);
   if (following && state.analysis.live && times[last] - time > LIVE_LAG) time = times[last];
   while (player.position < last && times[player.position + 1] <= time) player.position++;
   if (player.position === last && state.counts.final) play(false);
@@ -73,11 +81,12 @@ function advance(seconds) {
 
 function tick(now) {
   if (player.playing) advance(Math.min(now - lastTick, 250) / 1000);
-  if (state.counts?.final && state.times.length) player.position = Math.min(player.position, state.times.length - 1);
+  if (state.counts?.final && state.times.length && state.analysis.state === "done") player.position = Math.min(player.position, state.times.length - 1);
   lastTick = now;
   if ($("seek").valueAsNumber !== player.position) $("seek").value = player.position;
-  const available = Math.max(state.times.length, state.analysis?.done > 0); // the first frame comes before its tracks
-  if (!loading && player.position < available && (stale || player.position !== player.shown)) show();
+  const hasNews = (!painted.tracked && player.position < state.times.length) || (!painted.searched && player.position < state.analysis?.done);
+  if (!loading && player.position < state.analysis?.kept && (stale || hasNews || player.position !== player.shown)) show();
+  $("live").hidden = !(state.analysis?.live && state.analysis.state === "running") || (following && player.playing);
   requestAnimationFrame(tick);
 }
 
@@ -90,7 +99,7 @@ export function play(playing) {
 }
 
 export function seek(position) {
-  player.position = Math.max(Math.min(position, state.times.length - 1), 0);
+  player.position = Math.max(Math.min(position, Math.max(state.times.length, state.analysis.kept) - 1), 0);
   time = state.times[player.position] ?? 0;
   following = player.position >= state.times.length - 1;
 }
@@ -113,6 +122,10 @@ function forget() {
 
 const toggle = () => (player.playing ? hold() : play(true));
 $("play").onclick = toggle;
+$("live").onclick = () => {
+  seek(Infinity);
+  play(true);
+};
 $("back").onclick = () => step(-1);
 $("forward").onclick = () => step(1);
 $("seek").oninput = () => seek($("seek").valueAsNumber);
@@ -122,9 +135,9 @@ events.addEventListener("resized", () => (stale = true));
 
 document.addEventListener("keydown", (event) => {
   const taken = event.defaultPrevented || event.altKey || event.ctrlKey || event.metaKey;
-  if (taken || !state.media || event.target.matches("input, select")) return;
+  if (taken || !state.media || (event.target.matches("input, select") && !(event.key === " " && event.target.type === "range"))) return;
   if (event.key === "ArrowLeft" || event.key === "ArrowRight") step((event.key === "ArrowLeft" ? -1 : 1) * (event.shiftKey ? 10 : 1));
-  else if (event.key === " " && !event.target.matches("button")) toggle();
+  else if (event.key === " " && !event.target.matches("button, summary")) toggle();
   else return;
   event.preventDefault();
 });
@@ -132,8 +145,9 @@ document.addEventListener("keydown", (event) => {
 watch(forget, () => [state.revision, state.times.length > 0]);
 watch(() => {
   if (!state.media) return;
-  [player.position, player.shown, time, following] = [0, null, 0, true];
-  play(state.media.kind !== "photo");
+  const place = recall("place")?.reel === state.media.reel ? recall("place") : { position: 0, playing: true, following: true };
+  [player.position, player.shown, time, following] = [place.position, null, 0, place.following];
+  play(place.playing && state.media.kind !== "photo" && (place.position === 0 || !state.counts.final || place.position < state.times.length - 1));
 }, () => state.media);
 watch(() => state.media && showClock());
 requestAnimationFrame(tick);

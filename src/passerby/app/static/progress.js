@@ -1,7 +1,7 @@
 // How far the analysis and any other long work have come.
 
 import { change, state, watch } from "./api.js";
-import { $, attempt, complain, counted, say, showProgress } from "./dom.js";
+import { $, attempt, clock, complain, counted, say, showProgress } from "./dom.js";
 
 function summary({ state: stage, done, total, seconds, live, error }) {
   const frames = counted(done, "frame");
@@ -13,10 +13,24 @@ function summary({ state: stage, done, total, seconds, live, error }) {
   return live || done > total ? `${frames}, ${speed}` : `${done.toLocaleString("en")} of ${counted(total, "frame")}, ${speed}`;
 }
 
+const SILENT_SECONDS = 2;
+
+/** What a stream has missed. */
+function lapses({ state: stage, live, done, silent, dropped, kept, outages, changed_at: changed }) {
+  const latest = outages.slice(-3).map(([start, end]) => `${clock(start)} to ${clock(end)}`);
+  return [
+    live && stage === "running" && done > 0 && silent > SILENT_SECONDS && `No picture for ${Math.round(silent)} s. It keeps trying, and counts nobody meanwhile.`,
+    outages.length > 0 && `${counted(outages.length, "outage")}, in which nobody was counted${outages.length > 3 ? ", most lately" : ""}: ${latest.join(", ")}.`,
+    dropped > 0 && `${counted(dropped, "frame")} dropped to keep up, which is ${((100 * dropped) / (dropped + kept)).toFixed(1)} %.`,
+    changed !== null && `The settings were changed at ${clock(changed)}. The counts before then stay as they were.`,
+  ].filter(Boolean);
+}
+
 watch(() => {
   const { analysis, chore } = state;
   if (!analysis) return;
   say($("progress-text"), summary(analysis));
+  say($("lapses"), lapses(analysis).join("\n"));
   showProgress($("progress"), analysis.done, analysis.total);
   $("progress").hidden = $("cancel").hidden = analysis.state !== "running";
   $("restart").hidden = analysis.state === "running" || (analysis.state === "done" && state.media.kind !== "stream");

@@ -8,7 +8,7 @@ const canvas = $("timeline").querySelector("canvas");
 function draw() {
   if (!state.media) return;
   const { inView, analysis } = state;
-  const length = Math.max(analysis.state === "running" ? analysis.total : 0, inView.length, 1);
+  const length = Math.max(analysis.state === "running" ? Math.max(analysis.total, analysis.kept) : 0, inView.length, 1);
   const peak = inView.reduce((most, counts) => Math.max(most, ...counts), 0);
   $("seek").max = length - 1;
   say($("timeline-peak"), `people in view, at most ${peak}`);

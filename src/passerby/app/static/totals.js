@@ -3,17 +3,16 @@
 import { state, watch } from "./api.js";
 import { $, counted, say } from "./dom.js";
 import { shapesOf } from "./shapes.js";
-import { events } from "./views.js";
 
 function totalsText(kind, totals) {
   if ((totals.in ?? totals.visits ?? null) === null) return "not counted";
-  if (kind === "lines") return `${totals.in} in, ${totals.out} out`;
+  if (kind === "lines") return `${totals.in} ${totals.directions?.in ?? "in"}, ${totals.out} ${totals.directions?.out ?? "out"}`;
   const dwell = totals.mean_dwell === null ? "" : `, ${totals.mean_dwell.toFixed(1)} s each`;
   return `${counted(totals.visits, "visit")}${dwell}, at most ${totals.peak_occupancy} at once`;
 }
 
 function showTotals() {
-  if (!state.counts) return;
+  if (!state.counts || state.pending || state.media.kind === "photo") return;
   const { totals, final, error } = state.counts;
   const names = totals.length > 1 ? [`${state.choices.model}: `, `${state.choices.compare}: `] : [""];
   shapesOf(state.scene).forEach(({ kind, index }, place) => {
@@ -28,4 +27,3 @@ function showTotals() {
 }
 
 watch(showTotals);
-events.addEventListener("listed", showTotals);

@@ -4,7 +4,7 @@ import { state, watch } from "./api.js";
 import { $, counted, rectangle, say, svg } from "./dom.js";
 
 export const views = [];
-/** Sends "pick" when a person is chosen, "painted" after each frame, "hold" to pause, "listed" and "resized". */
+/** Sends "pick" when a person is chosen, "painted" after each frame, "hold" to pause, and "resized". */
 export const events = new EventTarget();
 
 const GOLDEN_TURN = 0.618034; // as in drawn videos, so an id has one colour everywhere
@@ -14,7 +14,7 @@ class View {
   constructor(index) {
     this.index = index;
     this.node = $("view-template").content.firstElementChild.cloneNode(true);
-    [this.canvas, this.svg, this.caption] = this.node.querySelectorAll("canvas, svg, figcaption");
+    [this.canvas, this.svg, this.caption] = ["canvas", "svg", "figcaption"].map((tag) => this.node.querySelector(tag));
     this.resize(state.media.size);
     new ResizeObserver(() => this.measure()).observe(this.canvas);
   }
@@ -48,8 +48,9 @@ class View {
     return point.map((value, axis) => Math.round(Math.min(Math.max(value, 0), this.size[axis])));
   }
 
-  paint(picture, look, focusable) {
-    const { canvas } = this;
+  /** Without a `look`, the frame has not been searched with the present settings. */
+  paint(picture, given, focusable) {
+    const [{ canvas }, look] = [this, given ?? { boxes: [], ignored: [], scanned: [], size: this.size }];
     this.resize(look.size);
     if (canvas.width !== picture.width || canvas.height !== picture.height) {
       Object.assign(canvas, { width: picture.width, height: picture.height });
@@ -63,9 +64,12 @@ class View {
     const gated = state.media.kind !== "photo" && $("show-scanned").checked;
     this.layer("scanned").replaceChildren(...(gated ? (look.scanned ?? [[0, 0, ...look.size]]) : []).map((box) => rectangle(box)));
     this.layer("people").replaceChildren(...look.boxes.map((_, row) => this.person(look, row, focusable)));
-    const model = this.index ? state.choices.compare : state.choices.model;
+    const model = look.model ?? (this.index ? state.choices.compare : state.choices.model);
+    const side = views.length > 1 ? ["Left: ", "Right: "][this.index] : "";
+    const ignored = look.ignored.filter(Boolean).length;
+    const people = counted(look.boxes.length - ignored, "person", "people") + (ignored ? `, and ${ignored} ignored` : "");
     const whole = gated && !look.scanned ? " · scanned whole" : "";
-    say(this.caption, `${model} · ${counted(look.boxes.length, "person", "people")}${whole}`);
+    say(this.caption, `${side}${model} · ${given ? people : "not searched yet"}${whole}`);
   }
 
   person(look, row, focusable) {
@@ -75,7 +79,8 @@ class View {
       role: "button",
       tabindex: focusable ? 0 : -1,
       "aria-label": `Explain person ${id ?? row + 1}, confidence ${confidence}`,
-      style: { color: colourOf(id) },
+      class: look.ignored[row] ? "ignored" : "",
+      style: { color: look.ignored[row] ? "var(--ignored)" : colourOf(id) },
       onpointerdown: pick, // not on click: while playing, this box is gone before the button is up
       onkeydown: (event) => {
         if (event.key !== "Enter" && event.key !== " ") return;
@@ -83,7 +88,7 @@ class View {
         pick();
       },
     };
-    const label = svg("text", { x: box[0], y: Math.max(box[1] - 4 * this.unit, 12 * this.unit) }, id ? `#${id}` : confidence);
+    const label = svg("text", { x: box[0], y: Math.max(box[1] - 4 * this.unit, 12 * this.unit) }, look.ignored[row] ? "ignored" : id ? `#${id}` : confidence);
     return svg("g", attributes, rectangle(box, { class: "rim" }), rectangle(box), label);
   }
 }

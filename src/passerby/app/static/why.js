@@ -21,8 +21,9 @@ function show(why) {
   const terms = Object.entries({ ...why.families, constant: why.constant });
   const largest = Math.max(...terms.map(([, value]) => Math.abs(value)), Number.MIN_VALUE);
   const bar = (value) => html("i", { class: value < 0 ? "against" : "for", style: { width: `${(100 * Math.abs(value)) / largest}%` } });
-  say($("why-title"), `Why? Frame ${picked.position}, box ${picked.box.map(Math.round).join(", ")}`);
-  say($("why-reason"), why.reason);
+  say($("why-title"), `Why? Frame ${picked.position}`);
+  say($("why-reason"), `${why.summary} ${why.advice}`);
+  say($("why-technical"), why.reason);
   $("why-crop").src = why.crop;
   $("why-overlay").src = why.overlay;
   $("why-stages").replaceChildren(
@@ -56,4 +57,4 @@ $("not-a-person").onclick = attempt(async () => {
   $("adapt").focus();
 });
 
-watch(() => clear(), () => [state.analysis?.number, state.choices.threshold]);
+watch(() => clear(), () => [state.analysis?.number, state.choices]);

@@ -1,0 +1,1 @@
+"""The report for a client: one HTML file, from a survey, a database or the app."""
