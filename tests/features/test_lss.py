@@ -37,7 +37,8 @@ def test_lazy_maps_compute_what_is_asked_for_and_little_more(street):
     )
     (maps, fill), dense, rng = feature.lazy_maps(planes), feature.maps(planes), np.random.default_rng(0)
     for _ in range(3):
-        starts, offsets = np.sort(rng.choice(500, 9)), rng.choice(maps.size - 500, 30)
+        starts = np.sort(np.ravel_multi_index((0, *rng.integers((8, 56), size=(4, 2)).T), maps.shape))
+        offsets = np.ravel_multi_index(rng.integers((len(maps), 16, 8), size=(30, 3)).T, maps.shape)
         fill(maps.reshape(-1), starts, offsets)
         np.testing.assert_array_equal(*(own.ravel()[starts[:, None] + offsets] for own in (maps, dense)))
     assert 0 < np.mean(maps[36:] > 0) < 0.2

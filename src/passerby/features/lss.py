@@ -15,7 +15,6 @@ from passerby.jit import aligned, kernel
 PATCH = 5
 LANES = 16
 """Crops are padded to a multiple of this, since a vector loop's remainder is the slow part."""
-RUN = 16
 _WANTED, _DONE = 1, 2
 NEIGHBOURS = ((0, 1), (1, 0), (0, -1), (-1, 0))
 """The shifts whose largest difference is a patch's local variance."""
@@ -78,22 +77,17 @@ class Lss(Feature):
         return np.ascontiguousarray(out.transpose(1, 0, 2))
 
     def lazy_maps(self, planes: Planes) -> tuple[Array, Fill | None]:
-        """A value is computed together with its neighbours in a run of cells."""
-        rows, columns = self.grid_shape(planes)
-        if columns % RUN:
-            return super().lazy_maps(planes)
-        grey, down, across, cells = self._phased(planes)
-        cells = cells.repeat(runs := columns // RUN, axis=0)
-        cells[:, 0] += np.tile(np.arange(runs) * RUN, rows)
+        """A channel is computed for a whole row of cells at once. Shorter runs cost more than they save."""
+        (rows, columns), phased = self.grid_shape(planes), self._phased(planes)
         states, work = (
-            np.zeros((self.channels, len(cells)), np.uint8),
-            np.empty((self.channels * len(cells), 2), np.int64),
+            np.zeros((self.channels, rows), np.uint8),
+            np.empty((self.channels * rows, 2), np.int64),
         )
 
         def fill(values: Array, starts: Integers, offsets: Integers) -> None:
-            wanted = work[: _missing(starts, offsets, states, work)]
-            self._compute(grey, down, across, cells, wanted, out := np.empty((len(wanted), RUN), f32))
-            values.reshape(self.channels, -1, RUN)[wanted[:, 1], wanted[:, 0]] = out
+            wanted = work[: _missing(np.unique(starts // columns), offsets // columns, states, work)]
+            self._compute(*phased, wanted, out := np.empty((len(wanted), columns), f32))
+            values.reshape(self.channels, rows, columns)[wanted[:, 1], wanted[:, 0]] = out
 
         return np.zeros((self.channels, rows, columns), f32), fill
 
@@ -154,19 +148,19 @@ def _by_phase(grey: Array, out: Array) -> None:
 
 
 @kernel
-def _missing(starts: Array, offsets: Array, states: Array, out: Array) -> int:
-    """Rows of out (n, 2): each run and channel that these values lie in, unless it was asked for before.
+def _missing(tops: Array, lines: Array, states: Array, out: Array) -> int:
+    """Rows of out (n, 2): each row and channel that windows in these top rows read, unless it is done.
 
-    states (channels, runs) remembers. Returns how many there are.
+    states (channels, rows) remembers. Returns how many there are.
     """
     flat, count = states.reshape(-1), 0
-    for offset in offsets:
-        for start in starts:
-            flat[np.uint64(start + offset) // np.uint64(RUN)] |= _WANTED
-    for run in range(states.shape[1] if len(offsets) and len(starts) else 0):
+    for top in tops:
+        for line in lines:
+            flat[top + line] |= _WANTED
+    for row in range(states.shape[1]):
         for channel in range(len(states)):
-            if states[channel, run] == _WANTED:
-                states[channel, run], out[count, 0], out[count, 1] = _DONE, run, channel
+            if states[channel, row] == _WANTED:
+                states[channel, row], out[count, 0], out[count, 1] = _DONE, row, channel
                 count += 1
     return count
 

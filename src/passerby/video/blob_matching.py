@@ -5,7 +5,7 @@ import numpy as np
 from passerby.arrays import Boxes, Mask
 from passerby.boxes import Detections, centres, from_centres, iou
 
-LEAST_FILL = 0.25
+LEAST_FILL = 0.1
 """A box is dropped if less than this share of its middle is foreground."""
 FITTING, MOST_ODDS = (0.3, 0.7), 100.0
 """As its IoU with a blob rises between these, its odds are multiplied by up to this."""
