@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import passerby
 from benchmarks.papers.data import SETS, find_sets
 from passerby.labels import read_pixels
 
@@ -72,3 +73,12 @@ def test_without_data_it_says_what_to_download(tmp_path):
         name in papers.stderr for name in ("INRIAPerson.tar", "USC pedestrian set A", "PETS2009-S3MF1.xml")
     )
     assert papers.returncode == other.returncode == 1 and "Traceback" not in papers.stderr + other.stderr
+
+
+def test_a_regressor_that_is_folded_into_a_projection_moves_boxes_alike(planes):
+    stage, starts = passerby.load("boosted-pca3d").stages[0], np.arange(20)
+    windows, rows = stage.descriptor.windows(planes, starts), np.arange(len(starts))
+    boxes = np.tile([10.0, 10, 51, 110], (len(starts), 1))
+    expected = stage.refiner.refine(boxes, windows.take(rows))
+    assert abs(expected - boxes).max() > 1
+    np.testing.assert_allclose(stage._refined(boxes, windows, rows), expected, atol=0.02)

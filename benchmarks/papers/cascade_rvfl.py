@@ -80,7 +80,6 @@ def experiments(lab: Lab) -> None:
         "then the net alone": fused(detector, 0.0),
         **{f"then both, weight {weight}": fused(detector, weight) for weight in (0.2, 0.4)},
         **{f"then both, {n} stages": fused(detector, 0.6, stages=n) for n in (2, 4)},
-        "`hog-svm`": passerby.load("hog-svm"),
     }
     curves = {title: {name: lab.test(own, name) for name in SETS} for title, own in variants.items()}
     rows = [["the paper", *(str(rate) for _, _, rate in PAPER)]]
