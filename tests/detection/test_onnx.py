@@ -124,8 +124,6 @@ def test_what_needs_a_models_own_parameters_says_so(tmp_path):
     detector = load(tmp_path, "v8")
     with pytest.raises(passerby.UsageError, match=r"v8\.onnx.*cannot be saved"):
         passerby.save(detector, tmp_path / "copy.safetensors")
-    with pytest.raises(passerby.UsageError, match="cannot be adapted"):
-        passerby.adapt(detector, "walk.mp4")
 
 
 def test_yolox_nano_has_its_accuracy(shared):

@@ -36,4 +36,4 @@ def test_commands_in_the_text_exist(page):
         options = {option for parameter in known[name].params for option in parameter.opts}
         assert set(re.findall(r"--[\w-]+", rest)) <= options
     for module in re.findall(r"`python -m ([\w.]+)", prose(page)):
-        assert (ROOT / f"{module.replace('.', '/')}.py").exists()
+        assert any((ROOT / f"{module.replace('.', '/')}{end}.py").exists() for end in ("", "/__main__"))
