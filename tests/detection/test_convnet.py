@@ -175,12 +175,12 @@ def test_each_kind_of_miss_gets_its_verdict(detector, street):
 
 
 def test_an_adapted_network_explains_its_heights_and_its_tuning(detector, street, tmp_path):
-    ground = Perspective(plane=(95, 0, 0), doubt=((1, 0, 0), (0, 0, 0), (0, 0, 0)))
+    ground = Perspective(plane=(125, 0, 0), doubt=((1, 0, 0), (0, 0, 0), (0, 0, 0)))
     tuning = Linear(np.full(detector.weights.layers[-1].inputs, 0.1, np.float32), -0.5)
     adapted = detector.adapted(Site(size=(768, 576), scale_step=2, perspective=ground), tuning)
     passerby.save(adapted, tmp_path / "m")
     person, giant = explain(tmp_path / "m", street, [PERSON, [300, 20, 470, 440]])
-    assert person.confidence in adapted.detect(street).confidence and person.adjustment > 0
+    assert person.confidence in adapted.detect(street).confidence and person.adjustment < 0
     assert adapted.calibration(np.array([person.score]))[0] == pytest.approx(person.confidence, abs=1e-8)
     assert abs(person.rounding) < 0.3 and giant.verdict is Verdict.NOT_SEARCHED
     vector = detector.describe(Pyramid(street), PERSON[None], 50)
