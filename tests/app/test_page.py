@@ -93,7 +93,7 @@ def test_the_whole_journey(page, app, tmp_path):
     page.get_by_label("Scanned regions").check()
     expect(page.locator(".view figcaption").last).to_contain_text("Right: channels")
     expect(page.locator(".totals").first).to_contain_text("channels:")
-    assert page.locator(".scanned rect").count() > 4
+    expect(page.locator(".scanned rect").nth(4)).to_be_attached()
     done(page)
     shoot(page, "compared")
     page.get_by_label("Threshold").fill("1")
