@@ -27,6 +27,7 @@ from llvmlite.binding.executionengine import ExecutionEngine
 from passerby.cli import main
 from passerby.sample import CLIP
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 find = ExecutionEngine._find_module_ptr  # LLVM's callback calls it
 ExecutionEngine._find_module_ptr = lambda *given: signal.raise_signal(signal.{name}) or find(*given)
 main(["detect", str(CLIP)])

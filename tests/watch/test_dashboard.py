@@ -9,7 +9,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import passerby
 from passerby.video.scene_file import read_scene
-from tests.app.test_page import MARKUP, browser, shoot  # noqa: F401
+from tests.app.browsing import MARKUP, shoot
+from tests.app.conftest import browser  # noqa: F401
 from tests.media.serving import wait_until
 from tests.watch.conftest import SCENE, TOKEN, write_site
 
