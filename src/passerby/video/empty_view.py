@@ -15,7 +15,7 @@ from passerby.media.sources import Source
 from passerby.media.video import Frame
 from passerby.video.anonymising import possible_people, without_people
 
-SAMPLES, SIDE = 9, 960
+SAMPLES, SIDE = 15, 960
 SEEK_FROM = 250
 """Frames between samples from which seeking finds a key frame for each."""
 DAYLIGHT = 0.7
