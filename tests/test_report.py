@@ -84,7 +84,7 @@ def test_a_surveys_report_agrees_with_its_files_and_names_stay_text(survey, tmp_
 
 
 def test_the_view_shows_nobody_and_the_heat_lies_where_people_were(survey, detector, street):
-    assert len(detector.detect(survey / "view.jpg", 40, threshold=0.3)) == 0 < len(detector.detect(street))
+    assert len(detector.detect(survey / "view.jpg", 40)) == 0 < len(detector.detect(street))
     heat = np.array(json.loads((survey / "movement.json").read_text())["heat"])
     boxes = np.vstack([frame.people.xyxy for frame in passerby.stream(CLIP, track=True)])
     assert heat.sum() == pytest.approx(2 * len(boxes) / 10, rel=0.05)
