@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from datetime import date, datetime, timedelta, tzinfo
 from typing import Annotated, Any
 
+import numpy as np
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import JSONResponse
 from PIL import Image
@@ -22,6 +23,7 @@ from passerby.database.reading import midnight, outages, table, table_between
 from passerby.database.records import Sums
 from passerby.errors import UsageError
 from passerby.media.blurring import blurred
+from passerby.media.drawing import as_jpeg
 from passerby.survey.start_times import spelt
 from passerby.video.scene import Scene
 from passerby.watch.camera import Camera
@@ -95,10 +97,9 @@ def picture(
         pixels = blurred(
             pixels, frame.people.xyxy[frame.people.confidence >= LEAST_BLURRED], frame.foreground
         )
-    image, jpeg = Image.fromarray(pixels), io.BytesIO()
+    image = Image.fromarray(pixels)
     image.thumbnail((side, side), Image.Resampling.BILINEAR)
-    image.save(jpeg, "JPEG", quality=80)
-    return Response(jpeg.getvalue(), media_type="image/jpeg")
+    return Response(as_jpeg(np.asarray(image), 80), media_type="image/jpeg")
 
 
 @api.put("/api/scene")
