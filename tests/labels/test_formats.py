@@ -94,7 +94,10 @@ def test_voc_difficult_stale_names_masks_and_image_sets(tmp_path):
     put(tmp_path / "ImageSets/Main/val.txt", "a 1\n")
     dataset = load_dataset(tmp_path)
     (sample,) = dataset.samples
-    assert (sample.source, dataset.notes) == ("JPEGImages/b.jpg", [])
+    assert (sample.source, dataset.notes) == (
+        "JPEGImages/b.jpg",
+        ["Skipped for being in no split: 1 (é.xml)"],
+    )
     assert (sample.ignore.tolist(), sample.people.tolist()) == (PEOPLE[1][:1], PEOPLE[1][1:])
     assert sources(tmp_path, split="test") == ["JPEGImages/a 1.jpg"]
 
@@ -199,7 +202,7 @@ def test_mot_does_not_train_on_an_unlabelled_end(tmp_path):
 def test_mot_frames_that_are_not_there(tmp_path):
     mot(tmp_path)
     (tmp_path / "img1/000002.jpg").unlink()
-    with pytest.raises(InputError, match=r"frames are missing \(2\)"):
+    with pytest.raises(InputError, match=r"missing: 1 \(frame 2 "):
         load_dataset(tmp_path)
     (tmp_path / "img1/000003.jpg").unlink()
     with pytest.raises(InputError, match=r"missing.*frame 2"):

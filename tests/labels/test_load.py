@@ -89,7 +89,7 @@ def test_an_image_resized_since_labelling_is_skipped(tmp_path, export):
     assert "is 100x80 and labelled as 200x160" in dataset.notes[0]
 
 
-@pytest.mark.parametrize("export", [voc, yolo, pascal])
+@pytest.mark.parametrize("export", [voc, pascal])
 def test_an_image_without_a_label_file_is_never_a_negative(tmp_path, export):
     export(tmp_path)
     image(images_in(tmp_path)[0].with_name("new.jpg"))

@@ -67,6 +67,9 @@ def test_our_own_counts_filled_in_by_hand(read):
         ("2026-03-29 08:00-05:00,", "2026-03-29T08:00-05:00", None),
         ("2026-03-29 08:00-08:15,", "2026-03-29T08:00", "2026-03-29T08:15"),
         ("2026-03-29 08:00 GMT+1,08:15", "2026-03-29T08:00+01:00", "2026-03-29T08:15+01:00"),
+        ("2026-02-01 0:00,", "2026-02-01T00:00", None),
+        ("Sun 2026/02/01 8.15,", "2026-02-01T08:15", None),
+        ("29.03.26 23:45,29.03.26 24:00", "2026-03-29T23:45", "2026-03-30T00:00"),
         ("2026-03-29T08:00Z,", "2026-03-29T08:00+00:00", None),
     ],
 )
@@ -83,7 +86,7 @@ def test_the_order_of_day_and_month_is_never_guessed(read):
     assert read(text, days=[february])[0].start.date() == february
     assert read(text, days=[january])[0].start.date() == january
     for days in ([], [january, february], [DAY]):
-        with pytest.raises(InputError, match=r"line 2: '01/02/2026'.*--tally-dates"):
+        with pytest.raises(InputError, match=r"line 2: start '01/02/2026 08:00'.*--tally-dates"):
             read(text, days=days)
 
 
@@ -91,17 +94,17 @@ def test_the_order_of_day_and_month_is_never_guessed(read):
     ("rows", "cause"),
     [
         ("08:00,,a,1,1", "line 2: start '08:00' has no date"),
-        ("2026-03-29,,a,1,1", "no time of day"),
-        ("46110.33,,a,1,1", "no time of day"),
-        ("2026-03-29 08:00 CET,,a,1,1", "no time of day"),
-        ("2026-02-30 08:00,,a,1,1", "'2026-02-30' is not a date"),
+        ("2026-03-29,,a,1,1", "not a date and time"),
+        ("46110.33,,a,1,1", "not a date and time"),
+        ("2026-03-29 08:00 CET,,a,1,1", "not a date and time"),
+        ("2026-02-30 08:00,,a,1,1", "'2026-02-30 08:00' is not a date"),
         ("March 2026 08:00,,a,1,1", "not a date"),
         ("2026-03-29 12:45,1:00,a,1,1", "end '1:00' is not after"),
         ("2026-03-29 07:45-08:00,,a,1,1", "a time or in an offset"),
         ("2026-03-29 1:00 - 1:15 pm,,a,1,1", "am or pm"),
         ("2026-03-29 08:00,,a,1.5,1", "in '1.5' is not a whole number"),
         ("2026-03-29 08:00,,a,1.000,1", "may be 1 or 1000"),
-        ("2026-03-29 08:00,,a,1,-", "out '-' is not a number"),
+        ("2026-03-29 08:00,,a,1,-", "out '-' is not a whole number"),
         ("2026-03-29 08:00,,a,-1,1", "not a number of people"),
         ("2026-03-29 08:00,,a,1,200,7", "6 cells under 5 headings"),
         ('2026-03-29 08:00,,"a,1,1\n2026-03-29 08:15,,a,1,1\n', "line 2 .*never closed"),

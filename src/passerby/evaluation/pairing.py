@@ -91,12 +91,12 @@ def _rows_by_source(
             continue
         (place,) = matched[result.source]
         frames = places.rows[place]
-        if result.frame not in frames:
+        if result.frame not in frames and result.frame > max(frames):
             raise InputError(
                 f"{file}: has results for frame {result.frame}, but {place} ends at frame {max(frames)}. "
                 "They seem to be of other footage."
             )
-        rows.append(frames[result.frame])
+        rows.append(frames.get(result.frame))
     return rows
 
 

@@ -9,7 +9,6 @@ from passerby.errors import UsageError
 from passerby.evaluation.metrics import LAMR_FPPI, Curve
 from passerby.labels.folder import is_image
 from passerby.media.contact_sheet import SIGNATURE
-from passerby.text.reading import read_text
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
@@ -30,8 +29,9 @@ def is_plot(path: Path) -> bool:
     """Whether an existing file may be an earlier plot or contact sheet, and is surely not a photo."""
     if not is_image(path):
         return True
-    head = read_text(path, limit=1024)
-    return "Matplotlib" in head or SIGNATURE in head  # both sign their PNG files
+    with path.open("rb") as file:
+        head = file.read(1024)
+    return b"Matplotlib" in head or SIGNATURE.encode() in head  # both sign their PNG files
 
 
 def plot_curves(curves: Mapping[str, Curve], path: Path, title: str = "") -> None:

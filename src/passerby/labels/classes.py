@@ -7,7 +7,7 @@ from passerby.labels.draft import Draft
 from passerby.labels.notes import some
 
 
-def _is_person(name: str) -> bool:
+def is_person(name: str) -> bool:
     # PASCAL 1.00 files say PASperson, PASpersonWalking, PASpersonStanding and so on.
     return name.casefold() in ("person", "pedestrian") or name.casefold().startswith("pasperson")
 
@@ -33,7 +33,7 @@ def person_classes(draft: Draft, asked: Sequence[str]) -> set[str]:
                 f"{draft.folder.within}: has no class {some(asked)}. Give --class one of: {listed}."
             )
         return chosen
-    if obvious := set(filter(_is_person, names)):
+    if obvious := set(filter(is_person, names)):
         return obvious
     if len(names) > 1:
         raise UsageError(

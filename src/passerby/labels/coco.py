@@ -13,6 +13,7 @@ from passerby.text.documents import read_json
 from passerby.text.numbers import id_text, is_set, number
 from passerby.text.reading import read_text
 
+_HEAD_BYTES = 1 << 16
 _SECTION = re.compile(r'"(images|annotations|categories)"\s*:\s*\[')
 
 
@@ -39,12 +40,15 @@ def coco_files(files: Sequence[Path]) -> list[Path]:
 
 
 def _looks_like_coco(path: Path) -> bool:
-    head = read_text(path, limit=1 << 16)
-    return head.lstrip().startswith("{") and _SECTION.search(head) is not None
+    head = read_text(path, limit=_HEAD_BYTES)
+    sections = set(_SECTION.findall(head))
+    if path.stat().st_size <= _HEAD_BYTES:
+        sections.discard("categories")  # all that Label Studio's notes.json has, beside YOLO labels
+    return head.lstrip().startswith("{") and bool(sections)
 
 
 def _read_file(path: Path, content: Any, draft: Draft) -> None:
-    classes = _classes(content)
+    classes = coco_classes(content)
     draft.classes.update(classes)
     labels = defaultdict(list)
     for annotation in content["annotations"]:
@@ -65,8 +69,9 @@ def _read_file(path: Path, content: Any, draft: Draft) -> None:
             draft.notes.count("Unusable boxes, of an image that is not listed", f"image_id {key}")
 
 
-def _classes(content: Any) -> dict[str, str]:
-    used = {id_text(annotation.get("category_id", "person")) for annotation in content["annotations"]}
+def coco_classes(content: Any) -> dict[str, str]:
+    """The names of the categories, by id."""
+    used = {id_text(annotation.get("category_id", "person")) for annotation in content.get("annotations", ())}
     categories = content.get("categories")
     if not categories:
         return {key: key for key in used}

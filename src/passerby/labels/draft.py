@@ -1,14 +1,14 @@
 """Labels as a format's reader hands them over: parsed, but not yet checked against the images."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from passerby.labels.dataset import Sample, Split
 from passerby.labels.folder import Folder
 from passerby.labels.notes import Notes
-from passerby.labels.splits import files_of_split
+from passerby.labels.splits import files_of_split, split_of
 
 NO_BOX = (math.nan,) * 4
 UNLABELLED = "Images skipped for having no label file"
@@ -57,10 +57,12 @@ class Draft:
     def photo(self, path: Path) -> Sample:
         return Sample(path, self.folder.name(path))
 
-    def files_of_split(self, files: Sequence[Path]) -> list[Path]:
+    def files_of_split(self, files: Sequence[Path], listed: Mapping[Path, str] = {}) -> list[Path]:
+        """A file's split is the one that it is `listed` in, or else the one that its path names."""
         if self.folder.within.is_file():
             return list(files)
-        return files_of_split(files, self.folder.name, self.split, self.folder.within, self.notes)
+        splits = {path: listed.get(path) or split_of(self.folder.name(path)) for path in files}
+        return files_of_split(splits, self.split, self.folder.within, self.notes)
 
     def count_unlabelled(self, others: Iterable[Path] = ()) -> None:
         """Note the images beside the labelled ones that neither they nor the label files `others` cover."""

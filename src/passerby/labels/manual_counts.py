@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from passerby.errors import InputError
-from passerby.labels.dates import Order, TimeOfDay, looks_like_date, order_shown, parse_date, split_moment
+from passerby.labels.dates import Moment, Order, order_shown, read_moment
 from passerby.labels.spreadsheet import SUMMARY, Table
 from passerby.text import limits
 from passerby.text.numbers import whole_number
@@ -52,28 +52,33 @@ class _Row(NamedTuple):
     path: Path
     line: int
     cells: dict[str, str]
-    day: str
-    """Its own date, or else the last one in the date column above it."""
+    """A blank date is filled in from the row above."""
     dated: bool
 
     def fault(self, column: str, cause: str) -> InputError:
         value = self.cells.get(column, "")[:_LONGEST_MOMENT]
         return InputError(f"{self.path}: line {self.line}: {column} {value!r} {cause}")
 
-    def moment(self, column: str) -> tuple[str, TimeOfDay | None]:
-        text = self.cells.get(column, "")
-        return split_moment(text) if len(text) <= _LONGEST_MOMENT else ("", None)
+    def moment(self, column: str, order: Order, days: Collection[date]) -> Moment:
+        """With a day if the column is the date, and otherwise with a time."""
+        text, years = self.cells[column], {day.year for day in days}
+        moment = read_moment(text, order, years.pop() if len(years) == 1 else None)
+        if order_shown(text) not in (None, order):
+            raise self.fault(column, f"is not a date in the order {order}. {_EXAMPLE}")
+        if (moment.day if column == "date" else moment.since_midnight) is None:
+            raise self.fault(
+                column, f"is not a {'date' if column == 'date' else 'date and time'}. {_EXAMPLE}"
+            )
+        return moment
 
 
-def read_tallies(
-    path: Path, dates: Literal["dmy", "mdy"] | None = None, days: Collection[date] = ()
-) -> list[ManualTally]:
+def read_tallies(path: Path, dates: Order | None = None, days: Collection[date] = ()) -> list[ManualTally]:
     """The rows that hold a count, in the file's order.
 
     A date such as 01/02/2026 is read as `dates` says, or as the file's other dates are, or in the one way
     that puts the rows on `days`, the days that the footage covers.
     """
-    rows = _rows(path)
+    rows, days = _rows(path), set(days)
     counted = [row for row in rows if any(_count(row, column) is not None for column in ("in", "out"))]
     if not counted:
         raise InputError(f"{path}: no row has a count. Fill in the columns in and out, and save it as CSV.")
@@ -91,9 +96,9 @@ def read_tallies(
         fitting = [each for each in readings if enough(tally.start.date() in days for tally in each)]
         if len(fitting) == 1:
             return fitting[0]
-    raise InputError(
-        f"{path}: line {differing[0].line}: {differing[0].day!r} may have the day or the month first. "
-        "Say which with --tally-dates dmy or --tally-dates mdy."
+    raise differing[0].fault(
+        "date" if differing[0].cells["date"] else "start",
+        "may have the day or the month first. Say which with --tally-dates dmy or --tally-dates mdy.",
     )
 
 
@@ -103,31 +108,30 @@ def _rows(path: Path) -> list[_Row]:
     for line, cells in table:
         if "start" not in cells:
             cells["start"] = cells.pop("date")
-        when = [cells.get(column, "") for column in ("date", "start", "end")]
+        day, start, end = when = [cells.get(column, "") for column in ("date", "start", "end")]
         if cells.get("kind", "").casefold() == "zone" or any(map(SUMMARY.match, when)):
             continue
         if not any(when) and SUMMARY.match(cells.get("name", "")):
             continue
-        row = _Row(path, line, cells, "", False)
-        if not cells.get("end"):
-            _split_span(row)
-        above = row.moment("date")[0] or above
-        own = row.moment("start")[0]
-        rows.append(row._replace(day=own or above, dated=bool(own or cells.get("date"))))
+        above = day or above
+        rows.append(_Row(path, line, cells | {"date": above, "start": start, "end": end}, bool(day)))
+        if not end:
+            _split_span(rows[-1])
     _check_unread(path, table.unknown(), rows)
     return rows
 
 
 def _check_unread(path: Path, columns: dict[str, list[str]], rows: Sequence[_Row]) -> None:
     """A date or an end is never assumed where a column under another heading seems to give it."""
-    lacks_date, lacks_end = not any(row.day for row in rows), not any(row.cells.get("end") for row in rows)
+    lacks_date = not any(row.cells["date"] or read_moment(row.cells["start"]).day for row in rows)
+    lacks_end = not any(row.cells["end"] for row in rows)
     bare_times = any(row.cells["start"].isdigit() for row in rows)
     for heading, cells in columns.items():
         first = next((cell for cell in cells if any(map(str.isdigit, cell))), "")[:_LONGEST_MOMENT]
-        day, clock = split_moment(first)
-        if lacks_date and looks_like_date(day):
+        day, clock, _ = read_moment(first, year=2000)
+        if lacks_date and day:
             wanted = "date"
-        elif lacks_end and clock and (bare_times or not first.isdigit()):
+        elif lacks_end and clock is not None and (bare_times or not first.isdigit()):
             wanted = "end"
         else:
             continue
@@ -141,17 +145,14 @@ def _split_span(row: _Row) -> None:
     """Turn a start such as 08:00-08:15 into a start and an end."""
     if not (match := _SPAN.fullmatch(" ".join(row.cells["start"][:_LONGEST_MOMENT].split()))):
         return
-    (day, start), (_, end) = split_moment(match[1]), split_moment(match[3])
+    (day, start, _), (_, end, _) = read_moment(match[1], year=2000), read_moment(match[3])
     if start is None or end is None:
         return
-    if day and match[2] == "-" and row.moment("start")[1]:  # it may be an offset from UTC
-        plainly_offset = "T" in match[1][len(day) :] or match[1].count(":") > 1
-        if plainly_offset or not timedelta(0) < end.since_midnight - start.since_midnight <= timedelta(
-            hours=1
-        ):
+    if day and match[2] == "-" and re.fullmatch(r"[01]\d:(00|30|45)", match[3]):  # an offset from UTC, too
+        if re.search(r"\dT|:\d\d:", match[1]) or not timedelta(0) < end - start <= timedelta(hours=1):
             return
         raise row.fault("start", "may end in a time or in an offset. Give the end a column of its own.")
-    if "m" in match[3].lower() and "m" not in match[1][len(day) :].lower():
+    if "m" in match[3].lower() and not match[1].lower().endswith(("m", "m.")):
         raise row.fault("start", "has am or pm on only one time. Put it on both.")
     row.cells.update(start=match[1], end=match[3])
 
@@ -174,7 +175,7 @@ def _count(row: _Row, column: str) -> int | None:
 def _order_in(rows: Sequence[_Row]) -> Order | None:
     shown: dict[Order, str] = {}
     for row in rows:
-        for text in (row.day, row.moment("end")[0]):
+        for text in (row.cells[column] for column in ("date", "start", "end")):
             if order := order_shown(text):
                 shown.setdefault(order, f"line {row.line}: {text!r}")
     if len(shown) > 1:
@@ -190,7 +191,8 @@ def _tallies(rows: Sequence[_Row], order: Order, days: Collection[date]) -> list
     for row in rows:
         start = _start(row, order, days)
         previous = tallies[-1].start if tallies else start
-        if not row.dated and previous.replace(tzinfo=None) - start.replace(tzinfo=None) > _PAST_MIDNIGHT:
+        is_dated = row.dated or read_moment(row.cells["start"], year=2000).day
+        if not is_dated and previous.replace(tzinfo=None) - start.replace(tzinfo=None) > _PAST_MIDNIGHT:
             raise row.fault("start", "has no date, and seems to be past midnight. Give the row its date.")
         name = row.cells.get("name", "").removeprefix("'") or None
         end = _end(row, start, order, days)
@@ -199,23 +201,24 @@ def _tallies(rows: Sequence[_Row], order: Order, days: Collection[date]) -> list
 
 
 def _start(row: _Row, order: Order, days: Collection[date]) -> datetime:
-    own, clock = row.moment("start")
-    if clock is None:
-        raise row.fault("start", f"has no time of day that can be read. {_EXAMPLE}")
-    if row.day:
-        return clock.on(_day(row, "start" if own else "date", row.day, order, days))
-    if len(set(days)) != 1:
+    start = row.moment("start", order, days)
+    if start.day or row.cells["date"]:
+        return _on(start.day or row.moment("date", order, days).day, start)
+    if len(days) != 1:
         raise row.fault("start", f"has no date, and the footage is not of one day. {_EXAMPLE}")
-    return clock.on(next(iter(days)))
+    return _on(next(iter(days)), start)
+
+
+def _on(day: date | None, moment: Moment) -> datetime:
+    assert day and moment.since_midnight is not None
+    return datetime.combine(day, time(), moment.zone) + moment.since_midnight
 
 
 def _end(row: _Row, start: datetime, order: Order, days: Collection[date]) -> datetime | None:
-    if not row.cells.get("end"):
+    if not row.cells["end"]:
         return None
-    day, clock = row.moment("end")
-    if clock is None:
-        raise row.fault("end", f"has no time of day that can be read. {_EXAMPLE}")
-    end = clock.on(_day(row, "end", day, order, days) if day else start.date())
+    day = (moment := row.moment("end", order, days)).day
+    end = _on(day or start.date(), moment)
     if not day and end.tzinfo is None:
         end = end.replace(tzinfo=start.tzinfo)
     if (end.tzinfo is None) != (start.tzinfo is None):
@@ -226,14 +229,3 @@ def _end(row: _Row, start: datetime, order: Order, days: Collection[date]) -> da
     if end <= start:
         raise row.fault("end", f"is not after the start, {row.cells['start']!r}. {_EXAMPLE}")
     return end
-
-
-def _day(row: _Row, column: str, text: str, order: Order, days: Collection[date]) -> date:
-    try:
-        day = parse_date(text, order, days)
-    except (ValueError, OverflowError):
-        day = date.min
-    if not 1900 < day.year < 2200:
-        how = f" in the order {order}" if order_shown(text) else ""
-        raise InputError(f"{row.path}: line {row.line}: {column} {text!r} is not a date{how}. {_EXAMPLE}")
-    return day

@@ -14,7 +14,7 @@ from passerby.labels.draft import Draft, Entry, Label
 from passerby.labels.folder import Folder, is_image
 from passerby.labels.mot_rows import read_mot_rows
 from passerby.labels.notes import some
-from passerby.media.seqinfo import SequenceInfo, read_seqinfo
+from passerby.media.seqinfo import SequenceInfo, frame_indices, read_seqinfo
 from passerby.media.video import VIDEO_SUFFIXES, read_video
 from passerby.text import limits
 from passerby.text.reading import file_named, read_lines
@@ -25,6 +25,8 @@ MIN_VISIBILITY = 0.65
 _PEDESTRIAN = 1
 _LOOKALIKES = (2, 7, 8, 12)
 """MOT16's person on a vehicle, static person, distractor and reflection."""
+_NON_MOTORISED_VEHICLE = 6
+"""A pram or a wheelchair. MOT20 ignores it too, where MOT16 and MOT17 count a box on it as false."""
 
 
 def read_mot(draft: Draft) -> bool:
@@ -81,6 +83,8 @@ def _read_labels(path: Path, draft: Draft) -> dict[int, list[Label]]:
     draft.classes.update(classes)
     labels: dict[int, list[Label]] = defaultdict(list)
     file_name = draft.folder.name(path)
+    is_older = any(part.lower().startswith(("mot16", "mot17")) for part in path.absolute().parts[-3:])
+    lookalikes = _LOOKALIKES if is_older else (*_LOOKALIKES, _NON_MOTORISED_VEHICLE)
     for line_number, frame, fields in read_mot_rows(path):
         left, top, width, height, considered = [*fields, *[math.nan] * 6][2:7]
         # Ten columns are MOT15's, whose last three are a position on the ground.
@@ -89,7 +93,7 @@ def _read_labels(path: Path, draft: Draft) -> dict[int, list[Label]]:
         ignore = considered == 0 or 0 <= visibility < MIN_VISIBILITY
         if classes and kind > 0:
             name = classes.get(f"{kind:g}")
-        elif kind in _LOOKALIKES:
+        elif kind in lookalikes:
             ignore = True
         elif kind > _PEDESTRIAN:
             labels.setdefault(frame, [])
@@ -103,18 +107,12 @@ def _read_labels(path: Path, draft: Draft) -> dict[int, list[Label]]:
 
 def _frames(home: Path, draft: Draft) -> tuple[list[Sample], tuple[int, int] | None]:
     """A sample for every frame, and the frames' size if they are in a video."""
-    folder = home / (read_seqinfo(home) or SequenceInfo()).frame_folder
+    info = read_seqinfo(home) or SequenceInfo()
+    folder = home / info.frame_folder
     images = [path for path in draft.folder.files if path.parent == folder and is_image(path)]
     if images:
-        source = draft.folder.name(folder)
-        numbers = [int(path.stem) for path in images if path.stem.isdecimal()]
-        if len(numbers) == len(images) and numbers[-1] - numbers[0] >= len(numbers):
-            gaps = sorted(set(range(numbers[0], min(numbers[-1], numbers[0] + 100_000))) - set(numbers))
-            raise InputError(
-                f"{folder}: frames are missing ({some([str(gap) for gap in gaps])}), so the labels "
-                "would fall on the wrong ones. Put them back."
-            )
-        return [Sample(path, source, index, sequence=folder) for index, path in enumerate(images)], None
+        source, numbered = draft.folder.name(folder), zip(frame_indices(images, info), images, strict=True)
+        return [Sample(path, source, index, sequence=folder) for index, path in numbered], None
     videos = [
         path for path in draft.folder.files if path.parent == home and path.suffix.lower() in VIDEO_SUFFIXES
     ]

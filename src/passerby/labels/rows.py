@@ -1,18 +1,17 @@
 """Rows of numbers without headings, as in MOT and YOLO files, with any separator and decimal mark."""
 
 import csv
-import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from passerby.errors import InputError
 from passerby.text import limits
-from passerby.text.numbers import Notation
+from passerby.text.numbers import Notation, number
 from passerby.text.reading import read_lines
 
-_SPACED = re.compile(r"[^\s,]\s+[^\s,]")
-"""Spaces that no comma touches are what separates the cells."""
+_COMMA_FIRST = re.compile(r"[^ ]* *,")
 
 
 class Row(NamedTuple):
@@ -30,37 +29,21 @@ def read_rows(
     """The rows that are not empty, without their empty cells at the end."""
     lines = read_lines(path, most_bytes, most_lines)
     notation = Notation(lambda: (cell for _, line in lines for cell in _split(line)[0]))
-
-    def number(cell: str) -> float:
-        try:
-            return notation.number(cell)
-        except ValueError:
-            return math.nan
-
     for line_number, line in lines:
-        cells, separator = _split(line)
+        try:
+            cells, separator = _split(line)
+            numbers = [number(cell, notation) for cell in cells]
+        except csv.Error as error:
+            raise InputError(f"{path}: line {line_number} is not a row of numbers ({error}).") from error
         if cells:
-            yield Row(line_number, cells, list(map(number, cells)), separator == "," and "." not in line)
+            yield Row(line_number, cells, numbers, separator == "," and "." not in line)
 
 
 def _split(line: str) -> tuple[list[str], str]:
-    separator = next((each for each in ";\t|" if each in line), ",")
-    if separator in ",\t" and "," not in line and "\t\t" not in line and line[0].isdigit():
-        return line.split(), " "
-    if separator == "\t" and ",\t" in line:
-        separator = ","
-    elif separator == "," and _SPACED.search(line) and not _mostly_commas(line):
-        return line.split(), " "
-    try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        return [line], separator
-    cells = [cell.strip() for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells, separator
+    """A row starts with a whole number, so a comma right after it is a separator and no decimal mark.
 
-
-def _mostly_commas(line: str) -> bool:
-    """Whether a word has more commas than one number can, as when a remark follows the numbers."""
-    return any(word.count(",") > 1 or word.endswith(",") for word in line.split())
+    `csv.Sniffer` and CleverCSV both split "0 0,5 0,5 0,2 0,8" at its commas.
+    """
+    separator = next(filter(line.__contains__, ";|\t"), "," if _COMMA_FIRST.match(line) else " ")
+    cells = next(csv.reader([line.rstrip(f"{separator} ")], delimiter=separator, skipinitialspace=True))
+    return [cell.strip(", \t") for cell in cells], separator

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from passerby.labels.draft import Draft, Entry, Label
 from passerby.labels.folder import folded
-from passerby.labels.splits import choose_split
+from passerby.labels.splits import split_of
 from passerby.text.documents import read_xml
 from passerby.text.numbers import is_set, number
 from passerby.text.reading import read_lines, read_text
@@ -21,32 +21,29 @@ def read_voc(draft: Draft) -> bool:
     files = [path for path in xml_files if _ROOT_TAG.search(read_text(path, limit=4096))]
     if not files:
         return False
-    for path in _listed(draft.files_of_split(files), draft):
+    for path in draft.files_of_split(files, _listed(files, draft)):
         _read_file(path, draft)
     draft.count_unlabelled(others=files)
     return True
 
 
-def _listed(files: Sequence[Path], draft: Draft) -> Sequence[Path]:
-    """The files of the wanted split, where ImageSets/Main has lists of them."""
-    lists = {
-        path.stem.lower(): path
+def _listed(files: Sequence[Path], draft: Draft) -> dict[Path, str]:
+    """Each file's split, by the lists in the ImageSets/Main beside its Annotations."""
+    lists = [
+        (path, split)
         for path in draft.folder.files
-        if folded(draft.folder.name(path.parent)) == ("imagesets", "main") and path.suffix.lower() == ".txt"
-    }
-    if "trainval" in lists:
-        lists.setdefault("train", lists["trainval"])
-    present = lists.keys() & {"train", "val", "test"}
-    if not present or draft.folder.within.is_file():
-        return files
-    chosen = lists[choose_split(present, draft.split, draft.folder.root, draft.notes)]
-    listed = {folded(line) for _, line in read_lines(chosen)}
-    # CVAT lists names with their subfolders, VOC without.
-    return [
-        path
-        for path in files
-        if folded(path.stem) in listed or folded(draft.folder.name(path.with_suffix("")))[1:] in listed
+        if folded(path)[-3:-1] == ("imagesets", "main") and (split := split_of(path.stem))
     ]
+    splits = {}
+    # The last list wins, so what trainval.txt shares with val.txt is never trained on.
+    for path, split in sorted(lists, key=lambda pair: ("train", "val", "test").index(pair[1])):
+        home, names = path.parents[2].parts, {folded(line) for _, line in read_lines(path)}
+        for file in (file for file in files if file.parts[: len(home)] == home):
+            # CVAT lists names with their subfolders, VOC without.
+            name = folded("/".join([*file.parts[len(home) + 1 : -1], file.stem]))
+            if name in names or name[-1:] in names:
+                splits[file] = split
+    return splits
 
 
 def _read_file(path: Path, draft: Draft) -> None:

@@ -1,52 +1,41 @@
-"""YOLO labels: one text file an image, with or without a data.yaml."""
+"""YOLO labels: one text file an image, and none for an image of nobody."""
 
 import math
-import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from passerby.errors import InputError
-from passerby.labels.draft import NO_BOX, UNLABELLED, Draft, Entry, Label
-from passerby.labels.folder import folded, is_image, walk
+from passerby.labels.draft import NO_BOX, Draft, Entry, Label
+from passerby.labels.folder import folded
 from passerby.labels.rows import Row, read_rows
-from passerby.labels.splits import choose_split, split_of
+from passerby.labels.splits import NO_SPLIT, choose_split, split_of
+from passerby.labels.yolo_settings import NAME_LISTS, YoloSettings, read_settings
 from passerby.text import limits
-from passerby.text.documents import read_yaml
-from passerby.text.reading import file_named, path_parts, read_lines, read_text
 
-_SETTINGS_KEY = re.compile(r"""^[{ \t"']*(names|train|val|test)["']?\s*:""", re.MULTILINE | re.IGNORECASE)
-_NAME_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels")
-_LONGEST_PATH = 4096
 _LARGEST_FRACTION = 2
 """Boxes may stick out of the image, but numbers beyond this are pixels."""
 
 
 def read_yolo(draft: Draft) -> bool:
     """Fill the draft and return True, if the folder holds YOLO labels."""
-    folder = draft.folder
-    settings_file = _settings_file(folder.label_files(".yaml", ".yml"))
-    if settings_file is None and folder.within.is_file():
+    folder, finder = draft.folder, _LabelFinder()
+    if (settings := read_settings(folder)) is None:
         return False
-    settings = _read_settings(settings_file) if settings_file else {}
-    images = _listed_images(settings_file, settings, draft) if settings_file else None
-    finder = _LabelFinder()
-    if images is None:
-        images = folder.images
-        if not any(map(finder.find, images)):
-            return False
-        images = draft.files_of_split(images)
-        settings = settings or _settings_above(folder.root)
-    draft.classes = _classes(settings, draft)
+    if settings.path.is_dir() and not any(map(finder.find, folder.images)):
+        return False
+    images = _listed_images(settings, finder, draft) if settings.splits else _found_images(finder, draft)
+    if not images and not draft.missing:
+        return False
+    draft.classes, has_keypoints = settings.classes(folder), "kpt_shape" in settings.values
     for image in images:
+        labels = []
         if label_file := finder.find(image):
-            rows = list(filter(_is_label, read_rows(label_file, limits.IMAGE_LABEL_BYTES, limits.VALUES)))
-            name, has_keypoints = folder.name(label_file), "kpt_shape" in settings
+            rows = filter(_is_label, read_rows(label_file, limits.IMAGE_LABEL_BYTES, limits.VALUES))
+            name = folder.name(label_file)
             labels = [_label(row, f"{name} line {row.line}", draft.classes, has_keypoints) for row in rows]
-            draft.entries.append(Entry(draft.photo(image), labels, in_fractions=True))
         else:
-            draft.notes.count(UNLABELLED, folder.name(image))
+            draft.notes.count("Images taken as background for having no label file", folder.name(image))
+        draft.entries.append(Entry(draft.photo(image), labels, in_fractions=True))
     for path in finder.without_image(images, {path.stem for path in folder.images}):
         draft.notes.count("Label files skipped for having no image", folder.name(path))
     return True
@@ -81,88 +70,56 @@ class _LabelFinder:
             self._listings[folder] = {
                 folded(path.stem): path
                 for path in sorted(folder.glob("*.[tT][xX][tT]"))
-                if path.name.lower() not in _NAME_LISTS and not path.name.startswith(".")
+                if path.name.lower() not in NAME_LISTS and not path.name.startswith(".")
             }
         return self._listings[folder]
 
 
-def _settings_file(files: Sequence[Path]) -> Path | None:
-    found = [path for path in files if _SETTINGS_KEY.search(read_text(path, limit=limits.SETTINGS_BYTES))]
-    found = [path for path in found if path.stem.lower() in ("data", "dataset")] or found
-    if len(found) > 1:
-        raise InputError(f"{found[0]} and {found[1]} both describe a data set. Name the one to use.")
-    return found[0] if found else None
+def _found_images(finder: _LabelFinder, draft: Draft) -> list[Path]:
+    """Without lists, a folder belongs to the data set if it or one above it has a labelled image."""
+    folder = draft.folder
+    homes = {image.parent for image in folder.images if finder.find(image)}
+    splits = {split_of(folder.name(home)) for home in homes}
+    images = []
+    for image in folder.images:
+        # Drawings and plots are often saved below the data set's own folder.
+        is_inside = image.parent in homes or not (homes - {folder.root}).isdisjoint(image.parents)
+        if is_inside and split_of(folder.name(image)) in splits:
+            images.append(image)
+        elif homes:
+            draft.notes.count("Images skipped for being in a folder with no labels", folder.name(image))
+    return draft.files_of_split(images)
 
 
-def _settings_above(root: Path) -> dict[str, Any]:
-    """The data.yaml that names the classes, when only a part such as valid/ or images/val/ was given."""
-    while split_of(root.name) or root.name.lower() == "images":
-        root = root.parent
-        if path := file_named(root, "data.yaml"):
-            return _read_settings(path)
-    return {}
+def _listed_images(settings: YoloSettings, finder: _LabelFinder, draft: Draft) -> list[Path]:
+    def is_labelled(split: str | None) -> bool:
+        return any(isinstance(image, Path) and finder.find(image) for image in settings.images(split))
 
-
-def _read_settings(path: Path) -> dict[str, Any]:
-    settings = read_yaml(path)
-    if not isinstance(settings, dict):
-        raise InputError(f"{path}: expected keys such as train, val and names.")
-    return {key.lower(): value for key, value in settings.items()}
-
-
-def _classes(settings: dict[str, Any], draft: Draft) -> dict[str, str]:
-    names = settings.get("names")
-    if not isinstance(names, dict | list):
-        name_list = next((path for path in draft.folder.files if path.name.lower() in _NAME_LISTS), None)
-        names = [line for _, line in read_lines(name_list, limits.SETTINGS_BYTES)] if name_list else []
-    pairs = names.items() if isinstance(names, dict) else enumerate(names)
-    return {str(index): str(name).strip() for index, name in pairs}
-
-
-def _listed_images(path: Path, settings: dict[str, Any], draft: Draft) -> list[Path] | None:
-    """The images of the wanted split, or None if data.yaml has no splits."""
-    splits = {
-        name: [str(place) for place in (value if isinstance(value, list) else [value])]
-        for key, value in settings.items()
-        if (name := split_of(key)) and value and value not in ("null", "~")
-    }
-    if not splits:
-        return None
-    bases = [path.parent / str(settings.get("path", "")).replace("\\", "/"), path.parent]
-    if draft.split == "test" and "val" in splits and "test" in splits:
-        # Roboflow lists a test split whether or not it exported one.
-        absent = [place for place in splits["test"] if _locate(place, bases) is None]
-        if absent == splits["test"]:
-            draft.notes.remark(f"The test split, {absent[0]}, is not there, so the val split is used.")
-            del splits["test"]
-    images: list[Path] = []
-    for place in dict.fromkeys(splits[choose_split(splits, draft.split, path, draft.notes)]):
-        found = _locate(place, bases)
-        if found is None:
-            raise InputError(f"{path}: lists {place}, which is not there. Correct the path.")
-        if found.is_dir():
-            images += filter(is_image, walk(found))
-            continue
-        for _, name in read_lines(found):
-            if image := _locate(name, [found.parent, *bases]):
-                images.append(image)
-            else:
-                draft.missing.append(name)
-    return list(dict.fromkeys(images))
-
-
-def _locate(place: str, bases: Sequence[Path]) -> Path | None:
-    """A listed path as written, or without the leading folders that it had where it was exported."""
-    written, parts = place.replace("\\", "/"), path_parts(place)
-    if len(place) > _LONGEST_PATH:
-        return None
-    tails = ["/".join(parts[start:]) for start in range(max(len(parts) - 1, 1))]
-    # Roboflow writes ../train/images for a folder beside data.yaml.
-    spellings = [tails[0], written, *tails[1:]] if written.startswith("../") else [written, *tails]
-    if written.startswith("/") or ":" in written:
-        spellings += parts[-1:]
-    candidates = (Path(os.path.normpath(base / spelling)) for spelling in spellings for base in bases)
-    return next(filter(os.path.exists, candidates), None)
+    splits = settings.splits
+    # Roboflow lists a test split whether or not it exported one, and COCO's has no labels.
+    if draft.split == "test" and "val" in splits and "test" in splits and not is_labelled("test"):
+        draft.notes.remark(
+            f"The test split, {splits.pop('test')[0]}, has no labels, so the val split is used."
+        )
+    chosen = choose_split(splits, draft.split, settings.path, draft.notes)
+    for place in splits[chosen]:
+        if settings.locate(place) is None:
+            raise InputError(f"{settings.path}: lists {place}, which is not there. Correct the path.")
+    for place in splits.get(None, []) if chosen else []:
+        draft.notes.count(NO_SPLIT, place)
+    listed = dict.fromkeys(settings.images(chosen))
+    draft.missing += [name for name in listed if isinstance(name, str)]
+    images = [image for image in listed if isinstance(image, Path)]
+    if not draft.missing and not any(map(finder.find, images)):
+        raise InputError(
+            f"{settings.path}: no image in {splits[chosen][0]} has a label file. "
+            "Put the labels under labels/ in place of images/, or beside the images."
+        )
+    if chosen in ("val", "test") and "train" in splits and set(splits[chosen]) & set(splits["train"]):
+        draft.notes.remark(
+            f"The {chosen} split is also listed for training, so scores on it flatter a model."
+        )
+    return images
 
 
 def _is_label(row: Row) -> bool:

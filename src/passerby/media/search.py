@@ -13,7 +13,7 @@ from passerby.errors import InputError, UsageError
 from passerby.media.addresses import SCHEMES, scheme_of, without_secrets
 from passerby.media.images import IMAGE_SUFFIXES, image_size, is_animated
 from passerby.media.live import Live, is_live_address
-from passerby.media.seqinfo import SequenceInfo, read_seqinfo
+from passerby.media.seqinfo import SequenceInfo, frame_indices, read_seqinfo
 from passerby.media.sources import FrameFolder, Photo, Source, Video
 from passerby.media.video import VIDEO_SUFFIXES
 
@@ -126,8 +126,8 @@ def _is_photo(path: Path) -> bool:
 def _sequence(folder: Path, short_path: Path) -> FrameFolder | None:
     """The folder as a MOT sequence: frames in img1, or where seqinfo.ini says."""
     info = read_seqinfo(folder)
-    frame_folder, rate = info or SequenceInfo()
-    frames = folder / frame_folder
+    settings = info or SequenceInfo()
+    frames = folder / settings.frame_folder
     if not frames.is_dir():
         return None
     images = _in_order(
@@ -138,4 +138,6 @@ def _sequence(folder: Path, short_path: Path) -> FrameFolder | None:
     marked = info is not None or (folder / "gt").is_dir() or (folder / "det").is_dir()
     if not images or not (marked or (alone and all(image.stem.isdecimal() for image in images))):
         return None
-    return FrameFolder(folder, short_path, images, rate)
+    return FrameFolder(
+        folder, short_path, images, frame_indices(images, settings if marked else None), settings.frame_rate
+    )

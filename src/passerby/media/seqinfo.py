@@ -1,7 +1,8 @@
-"""seqinfo.ini, which says where a MOT sequence's frames are and how fast they go."""
+"""seqinfo.ini, which says where a MOT sequence's frames are, how many, and how fast they go."""
 
 import configparser
 import math
+from collections.abc import Sequence
 from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,21 @@ from passerby.text.reading import file_named, split_lines
 class SequenceInfo(NamedTuple):
     frame_folder: str = "img1"
     frame_rate: float | None = None
+    length: int | None = None
+
+
+def frame_indices(images: Sequence[Path], info: SequenceInfo | None) -> Sequence[int]:
+    """Each image's frame, from 0. It goes by the file's number, so a missing file shifts no other.
+
+    `info` is None for a bare folder of frames, which has no labels to agree with and starts at its first.
+    """
+    names = [image.stem.removeprefix("frame_") for image in images]
+    numbers = sorted({int(name) for name in names if name.isdecimal()})
+    if len(numbers) < len(images) or numbers[-1] > limits.FRAMES:
+        return range(len(images))
+    is_whole = info is None or info.length == len(images) == numbers[-1] - numbers[0] + 1
+    first = numbers[0] if is_whole else min(numbers[0], 1)
+    return [number - first for number in numbers]
 
 
 def read_seqinfo(folder: Path) -> SequenceInfo | None:
@@ -35,7 +51,10 @@ def read_seqinfo(folder: Path) -> SequenceInfo | None:
     if settings.sections() and not sections:
         raise InputError(f"{path}: has no section [Sequence]. Add that line above the settings.")
     frames = values.get("imdir", "").replace("\\", "/") or SequenceInfo().frame_folder
-    return SequenceInfo(frames, _rate(path, values.get("framerate", "")))
+    length = values.get("seqlength", "")[:12]
+    return SequenceInfo(
+        frames, _rate(path, values.get("framerate", "")), int(length) if length.isdecimal() else None
+    )
 
 
 def _rate(path: Path, text: str) -> float | None:

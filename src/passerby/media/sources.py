@@ -120,6 +120,7 @@ class FrameFolder(Source):
     """A MOTChallenge sequence."""
 
     images: Sequence[Path]
+    indices: Sequence[int]
     rate: float | None
     """Frames a second, if the sequence says."""
 
@@ -130,18 +131,11 @@ class FrameFolder(Source):
         return replace(super().absolute(), images=[image.absolute() for image in self.images])
 
     def _stored_frames(self) -> Iterator[LoadFrame]:
-        for index, image in zip(self._indices(), self.images, strict=True):
+        for index, image in zip(self.indices, self.images, strict=True):
             yield partial(_load, image, index, round(index / self.rate, 6) if self.rate else None)
 
     def length(self) -> int:
         return len(self.images)
-
-    def _indices(self) -> Sequence[int]:
-        """By the files' numbers, so that a missing file does not shift the frames after it."""
-        numbers = sorted({int(image.stem) for image in self.images if image.stem.isdecimal()})
-        if len(numbers) < len(self.images):
-            return range(len(self.images))
-        return [number - numbers[0] for number in numbers]
 
 
 @dataclass(frozen=True, eq=False)

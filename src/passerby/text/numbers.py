@@ -1,80 +1,84 @@
-"""Numbers as they are written in any locale. What could be read in two ways is refused."""
+"""Numbers with a decimal point or a decimal comma. What could be read in two ways is refused."""
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-_SIGNS = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
-_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
-_FRACTION = re.compile(r"[-+]?\d*([.,])\d+(?:[eE][-+]?\d+)?")
+_THOUSANDS_MARKS = {"en": ",", "de": "."}
+"""By locale. These two stand for all that write a decimal point, and all that write a comma."""
+_LONGEST = 40
 
 
-def _quoted(text: str) -> str:
-    return repr(text if len(text) <= 40 else text[:40] + "...")
+def _readings(text: str) -> dict[str, float]:
+    """What the text means in each locale that can read it."""
+    from babel.numbers import parse_decimal  # slow to import, and most files need only `float`
+
+    plain = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    readings = {}
+    for locale, mark in _THOUSANDS_MARKS.items() if len(plain) <= _LONGEST else ():
+        spelt = re.sub("[ '\N{RIGHT SINGLE QUOTATION MARK}]", mark, plain.removesuffix("%").rstrip())
+        with suppress(ValueError, ArithmeticError):
+            readings[locale] = float(parse_decimal(spelt, locale, strict=True) / 100 ** plain.endswith("%"))
+    return readings
 
 
-def _decimal(text: str) -> float:
-    plain = text.translate(_SIGNS)
-    if grouped := _GROUPED.fullmatch(plain):
-        plain = plain.replace(grouped[1], "")
-    try:
-        return float(plain.removesuffix("%").replace(",", ".")) / (100 if plain.endswith("%") else 1)
-    except ValueError:
-        raise ValueError(f"{_quoted(text)} is not a number") from None
-
-
-def number(value: Any) -> float:
-    """The value as a float, or NaN if it is not plainly one number."""
-    try:
-        return _ALONE.number(value.strip()) if isinstance(value, str) else float(value)
-    except (TypeError, ValueError, OverflowError):
-        return math.nan
-
-
-def is_set(flag: Any) -> bool:
-    return number(flag) > 0 or (isinstance(flag, str) and flag.strip().lower() in ("true", "yes"))
-
-
-def id_text(value: Any) -> str:
-    """An id as text. pandas writes 7 as 7.0 in a column that has a gap."""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+def _only(text: str, values: set[float], kind: str) -> float:
+    if len(values) > 1:
+        raise ValueError(f"{text!r} may be {min(values):g} or {max(values):g}; write it as one of those")
+    if not values:
+        raise ValueError(f"{text[:_LONGEST]!r} is not a {kind}")
+    return values.pop()
 
 
 def whole_number(text: str) -> int:
     """ValueError unless the text is one, such as 12, 12.0 or 1,200."""
-    if _EITHER.fullmatch(text) and text.endswith("000"):
-        raise ValueError(f"{text!r} may be {text[:-4]} or {text[:-4]}000; write it as one of those")
-    value = _decimal(text)
-    if not value.is_integer() or text.endswith("%"):
-        raise ValueError(f"{_quoted(text)} is not a whole number")
-    return int(value)
+    values = set(filter(float.is_integer, _readings(text).values()))
+    return int(_only(text, set() if text.endswith("%") else values, "whole number"))
 
 
 class Notation:
     """One file's way with numbers. Its other `cells` are looked at only to settle one such as 1,234."""
 
-    def __init__(self, cells: Callable[[], Iterable[str]]) -> None:
+    def __init__(self, cells: Callable[[], Iterable[str]] = tuple) -> None:
         self._cells = cells
 
     @cached_property
-    def _mark(self) -> str | None:
-        fractions = filter(None, map(_FRACTION.fullmatch, self._cells()))
-        return next((match[1] for match in fractions if not _EITHER.fullmatch(match[0])), None)
+    def _locale(self) -> str | None:
+        readings = (_readings(cell) for cell in self._cells() if "." in cell or "," in cell)
+        return next((locale for own in readings if len(own) == 1 for locale in own), None)
 
     def number(self, text: str) -> float:
-        if either := _EITHER.fullmatch(text):
-            if either[1] == (self._mark or "."):
-                return float(text.replace(",", "."))
-            if self._mark is None:
-                point, none = text.replace(",", "."), text.replace(",", "")
-                raise ValueError(f"{text!r} may be {point} or {none}; write it as one of those")
-        try:
-            return _decimal(text) if either else float(text)
-        except ValueError:
-            return _decimal(text)
+        """ValueError if it is none."""
+        if text[-4:-3] != "." or self._locale != "de":
+            try:
+                return float(text)
+            except ValueError:
+                pass
+        readings = _readings(text)
+        if len(readings) > 1 and self._locale:
+            return readings[self._locale]
+        return _only(text, set(readings.values()), "number")
 
 
-_ALONE = Notation(tuple)
+_ALONE = Notation()
+
+
+def number(value: Any, notation: Notation = _ALONE) -> float:
+    """The value as a float, or NaN if it is not plainly one number."""
+    try:
+        return notation.number(value.strip()) if isinstance(value, str) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def is_set(flag: Any) -> bool:
+    return flag is not None and (str(flag).strip().lower() in ("true", "yes") or number(flag) > 0)
+
+
+def id_text(value: Any) -> str:
+    """An id as text. pandas writes 7 as 7.0 in a column that has a gap."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -1,6 +1,5 @@
 """Text as editors and label tools save it: any common encoding, any line ending, either slash."""
 
-import codecs
 import os
 import unicodedata
 from pathlib import Path
@@ -8,21 +7,19 @@ from pathlib import Path
 from passerby.errors import InputError
 from passerby.text import limits
 
+_ENCODINGS = ("utf-8", "windows-1252", "latin-1")
+
 
 def read_text(path: Path, limit: int = -1) -> str:
-    """The file's text, or that of its first `limit` bytes."""
+    """The file's text, or that of its first `limit` bytes. A byte-order mark overrides the encodings."""
+    from bs4.dammit import UnicodeDammit  # slow to import, and detection reads no text
+
     try:
         with path.open("rb") as file:
             data = file.read(limit)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}).") from error
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # PowerShell's `>` writes these
-        return data.decode("utf-16", errors="replace")
-    data = data.removeprefix(codecs.BOM_UTF8)
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+    return str(UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup) if data else ""
 
 
 def read_whole(path: Path, most_bytes: int = limits.DATA_BYTES) -> str:

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from passerby.errors import InputError
 from passerby.labels.notes import some
-from passerby.labels.results.image_ids import ImageIds
+from passerby.labels.results.coco_ids import CocoIds
 from passerby.labels.results.result import (
     BOX_DECIMALS,
     Key,
@@ -26,7 +26,6 @@ from passerby.text import limits
 from passerby.text.documents import read_json
 from passerby.text.numbers import id_text
 
-_PERSON = 1
 _END = "\n]\n"
 
 
@@ -35,18 +34,19 @@ class CocoWriter(Writer):
 
     def __init__(self, file: TextIO) -> None:
         super().__init__(file)
-        self._ids = ImageIds()
+        self._ids = CocoIds()
         self._separator = "\n"
         self._put("[" + _END)
 
     def write(self, result: Result) -> None:
         people = as_saved(result.people)
         boxes = people.xywh.round(BOX_DECIMALS).tolist()
-        image_id = self._ids.next(result.source) if result.image_id is None else result.image_id
+        ids = self._ids.next(result.source)
+        image_id = ids.image if result.image_id is None else result.image_id
         where = {"source": result.source, "frame": result.frame, "time": result.time}
         entries = [
             json.dumps(
-                {"image_id": image_id, "category_id": _PERSON, "bbox": box, "score": score, **where}
+                {"image_id": image_id, "category_id": ids.category, "bbox": box, "score": score, **where}
                 | ({} if track is None else {"track_id": track})
             )
             for box, score, track in zip(boxes, people.confidence.tolist(), saved_ids(people), strict=True)
@@ -68,8 +68,11 @@ def read_coco(path: Path, person_ids: Collection[str]) -> list[Result]:
         with parsing(path, f"entry {number}", "image_id, bbox and score"):
             left, top, width, height = map(float, entry["bbox"])
             row = detection_row(corners(left, top, width, height), entry["score"], entry.get("track_id"))
-            found.append((id_text(entry.get("category_id")), _key(entry), row))
-    categories = {category for category, _, _ in found}
+            is_ours = (
+                "source" in entry and "frame" in entry
+            )  # all people, whatever each label file calls them
+            found.append((None if is_ours else id_text(entry.get("category_id")), _key(entry), row))
+    categories = {category for category, _, _ in found if category is not None}
     wanted = categories & set(person_ids) if len(categories) > 1 else categories
     if categories and not wanted:
         raise InputError(
@@ -78,7 +81,7 @@ def read_coco(path: Path, person_ids: Collection[str]) -> list[Result]:
         )
     rows = defaultdict(list)
     for category, key, row in found:
-        if category in wanted:
+        if category is None or category in wanted:
             rows[key].append(row)
     return [result_from(key, own) for key, own in rows.items()]
 
