@@ -1,5 +1,6 @@
 import base64
 import io
+import mimetypes
 import re
 import signal
 import socket
@@ -7,8 +8,11 @@ import socket
 import httpx
 import numpy as np
 import pytest
+from fastapi import APIRouter
+from fastapi.testclient import TestClient
 from PIL import Image
 
+from passerby.app.hosting import page_app
 from passerby.app.workspace import Choices
 from passerby.detection.bundled import MODELS
 from passerby.media.video import read_video
@@ -210,3 +214,15 @@ def test_a_scene_brings_its_options_but_loads_no_model(app):
     assert state["media"]["size"] == [576, 768] and "channels.safetensors" in state["notice"]
     message = app.ask("PUT", "model", {"name": "net.onnx"}, content=b"rubbish").json()["detail"]
     assert message.startswith("net.onnx: ")
+
+
+def test_scripts_have_their_type_whatever_the_system_says(monkeypatch):
+    mimetypes.init()
+    for suffix in (".js", ".css", ".svg", ".html"):
+        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
+    client = TestClient(page_app("index.html", APIRouter()))
+    types = [
+        client.get(path).headers["content-type"].partition(";")[0]
+        for path in ("/", "/static/main.js", "/static/style.css")
+    ]
+    assert types == ["text/html", "text/javascript", "text/css"]

@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -47,7 +48,7 @@ class RtspCamera:
 
     password = "Zq7@Xv#Qf"  # mediamtx allows no / or ? in one
 
-    def __init__(self, folder):
+    def __init__(self, folder, **own):
         if not shutil.which("mediamtx"):
             pytest.skip("needs mediamtx on the PATH; conda-forge has it")
         self._port = free_port()
@@ -66,7 +67,7 @@ class RtspCamera:
             ],
             "paths": {"door": {}},
         }
-        self._settings.write_text(json.dumps(settings))
+        self._settings.write_text(json.dumps(settings | own))
 
     def __enter__(self):
         self._server = subprocess.Popen(
@@ -114,13 +115,17 @@ class _Handler(BaseHTTPRequestHandler):
         server, path = self.server, self.path.partition("?")[0]
         server.requests.append(self.path)
         login = "Basic " + base64.b64encode(f"admin:{PASSWORD}".encode()).decode()
-        with suppress(ConnectionError):
+        with suppress(OSError):
             if path == "/locked" and self.headers["Authorization"] != login:
                 self._start(401, {"WWW-Authenticate": 'Basic realm="camera"', "Content-Length": 0})
             elif path in ("/camera", "/locked"):
                 self._film()
             elif path == "/silent":
                 server.stopped.wait()
+            elif path.startswith("/private/") and self.headers["Authorization"] != login:
+                self._start(401, {"WWW-Authenticate": 'Basic realm="camera"', "Content-Length": 0})
+            elif isinstance(server.files.get(path), str):
+                self._start(302, {"Location": server.files[path], "Content-Length": 0})
             elif path in server.files:  # with no ranges, like Python's own file server
                 self._start(200, {"Content-Length": len(server.files[path])})
                 self.wfile.write(server.files[path])
@@ -148,9 +153,16 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def web_server():
-    """Serves MJPEG at /camera and, with a password, at /locked; nothing at /silent; and its `files`."""
+def web_server(tls=None):
+    """Serves MJPEG at /camera and, with a password, at /locked; nothing at /silent; and its `files`.
+
+    A file that is a string is a redirect. `tls` is a certificate's file and its key's.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+        if tls:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*tls)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         server.files, server.requests, server.sent, server.frozen = {}, [], 0, False
         server.stopped, server.place = threading.Event(), f"127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()

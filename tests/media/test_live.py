@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from passerby.cli import main
 from passerby.errors import InputError, UsageError
 from passerby.media import live
 from passerby.media.addresses import for_ffmpeg, without_secrets
@@ -67,6 +68,23 @@ def assert_one_sequence(frames):
         ("http://u:p@cam.test/a?Access_Token=a@b", "http://cam.test/a?Access_Token=***"),
         ("rtsp://cam/user=admin&password=x&channel=1", "rtsp://cam/user=admin&password=***&channel=1"),
         ("photos/a@2x.jpg", "photos/a@2x.jpg"),
+        ("C:/footage/5nPr7RCmueGTKMP7.mp4", "C:/footage/5nPr7RCmueGTKMP7.mp4"),
+        ("rtsps://10.0.0.2:7441/5nPr7RCmueGTKMP7", "rtsps://10.0.0.2:7441/***"),
+        ("https://cam/live/abcd-efgh-ijkl-mnop/index.m3u8", "https://cam/live/***/index.m3u8"),
+        ("https://cam/token/abc/s3cr3t/onlyletters.mp4", "https://cam/token/***/***/***"),
+        ("https://cam/a?t=dGhpcw==&9f86d081884c", "https://cam/a?t=***&***"),
+        ("https://cam/YWJjZA==/b", "https://cam/***/b"),
+        ("rtsps://cam/a#sha256=AB:cd", "rtsps://cam/a"),
+        *[
+            (f"rtsp://cam/{path}",) * 2
+            for path in (
+                "Streaming/Channels/101",
+                "cam/realmonitor?channel=1&subtype=0",
+                "h264Preview_01_main",
+                "axis-media/media.amp",
+                "front_door",
+            )
+        ],
     ],
 )
 def test_secrets_are_hidden_and_the_rest_is_kept(typed, shown):
@@ -191,6 +209,17 @@ def test_a_stream_that_freezes_times_out_and_comes_back(web, caplog):
 def test_http_that_never_worked_fails_with_one_line(web, path, cause):
     web.files = {"/page": b"<html>Log in</html>", "/a.txt": b"some text\n" * 500}
     assert cause in failure(f"http://admin:Zq7@{web.place}/{path}?token=Zq7")
+
+
+def test_a_token_in_the_path_reaches_no_result_or_message(web, tmp_path, noise, capsys):
+    web.files["/Zq7Xv0Kj1Wy2/a.ts"] = make_video(tmp_path / "a.ts", noise[:2]).read_bytes()
+    for name in ("a.ts", "absent.ts"):
+        with pytest.raises(SystemExit):
+            main(["detect", f"http://{web.place}/Zq7Xv0Kj1Wy2/{name}", "--draw", str(tmp_path / "drawn")])
+    said = "".join([*capsys.readouterr(), *map(str, tmp_path.rglob("*"))])
+    assert (
+        f'"source": "http://{web.place}/***/a.ts"' in said and "no stream there" in said and not leaks(said)
+    )
 
 
 def test_a_server_that_says_nothing_times_out(web):

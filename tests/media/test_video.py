@@ -1,10 +1,13 @@
 import shutil
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 
+import passerby
 from passerby import InputError
+from passerby.media.decoding import Upright
 from passerby.media.video import count_frames, read_video
 from passerby.sample import CLIP
 from tests.media.making import cut_short, difference, make_video
@@ -95,3 +98,32 @@ def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path, street):
     assert b"Lavf" in content
     (tmp_path / "a.avi").write_bytes(content.replace(b"Lavf", "Café".encode("cp1252")))
     assert len(list(read_video(tmp_path / "a.avi"))) == 2
+
+
+@pytest.mark.parametrize("matrix", [3, 8, 10, 14])
+def test_an_unusual_colour_matrix_is_read(tmp_path, street, matrix):
+    plain = make_video(tmp_path / "plain.mp4", [street[:96, :128]] * 2)
+    with av.open(plain) as source, av.open(tmp_path / "odd.mp4", "w") as odd:
+        stream = odd.add_stream_from_template(source.streams.video[0])
+        tagging = av.BitStreamFilterContext(
+            f"h264_metadata=matrix_coefficients={matrix}", source.streams.video[0], stream
+        )
+        for packet in source.demux():
+            for tagged in tagging.filter(packet if packet.size else None):
+                tagged.stream = stream
+                odd.mux(tagged)
+    with av.open(tmp_path / "odd.mp4") as odd:
+        assert next(odd.decode()).colorspace == matrix or matrix == 3  # which is reserved
+    for got, wanted in zip(read_video(tmp_path / "odd.mp4"), read_video(plain), strict=True):
+        assert np.array_equal(got.pixels, wanted.pixels)
+
+
+def test_whatever_a_decoder_raises_stops_only_its_own_file(tmp_path, street, monkeypatch):
+    videos = [make_video(tmp_path / f"{width}.mp4", [street[:96, :width]] * 2) for width in (64, 128)]
+    pixels = Upright.pixels
+    monkeypatch.setattr(
+        Upright, "pixels", lambda own, frame: pixels(own, frame) if frame.width > 64 else {}[0]
+    )
+    errors = []
+    assert [frame.size for frame in passerby.stream(videos, on_error=errors.append)] == [(128, 96)] * 2
+    assert len(errors) == 1 and "64.mp4: cannot be decoded" in str(errors[0])

@@ -1,5 +1,6 @@
 """What the app and the dashboard share: the socket, the server, the static files and the errors."""
 
+import mimetypes
 import socket
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from passerby.app.tasks import message_of
 from passerby.errors import PasserbyError, UsageError
 
 STATIC = Path(__file__).with_name("static")
+_MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+"""Python takes these from Windows's registry, where an editor may have made a script plain text."""
 
 
 def listening(host: str, port: int) -> socket.socket:
@@ -38,6 +41,8 @@ def server_for(app: ASGIApp) -> uvicorn.Server:
 
 
 def page_app(page: str, api: APIRouter) -> FastAPI:
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app = FastAPI(openapi_url=None)  # its pages of documentation would load scripts from the internet
     app.include_router(api)
     app.mount("/static", StaticFiles(directory=STATIC))

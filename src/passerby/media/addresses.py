@@ -17,6 +17,19 @@ _SECRET_SETTING = re.compile(
     r"(?:(?:pas|pw|psw|token|secret|key|auth|sig|cred|session|jwt)[\w.-]{0,40}|[?&]p)=(.+?)(?=&[\w.-]+=|\Z)",
     re.IGNORECASE | re.DOTALL,
 )
+PIN = "#sha256="
+"""After an address, this and a fingerprint pin the server's certificate."""
+_PINNED = re.compile(rf"{PIN}([^@]*)\Z", re.IGNORECASE)
+_HOST = re.compile(r"\s*(?:\w{2,}://|(?:rtsp|http)s?(?:[:;][/\\]*|//))[^/?#]*", re.IGNORECASE)
+_PIECE = re.compile(r"(?:[\w.-]{1,24}=(?!=|$))?([^/?&;#]+)")
+"""A part of a path, or a setting's value."""
+_CAMERA_WORD = (
+    "api|axis|back|bin|cam|camera|cgi|ch|channels?|door|feed|front|h26[45]|high|hls|index|live|low|main|"
+    "media|mjpe?g|monitor|onvif|playlist|preview|profile|real|stream|streaming|sub|unicast|video"
+)
+_NUMBER_AND_EXTENSION = r"[-_@]?\d{0,4}x?(?:\.[a-z][a-z\d]{1,4})?"
+_PLAIN = re.compile(rf"(?i)(?:[a-z]{{0,7}}|(?:(?:{_CAMERA_WORD})[-_]?){{1,4}}){_NUMBER_AND_EXTENSION}")
+"""Too short for a token, or made of the words that cameras use, as in h264Preview_01 or video.mjpg."""
 
 
 def scheme_of(text: str) -> str | None:
@@ -26,18 +39,37 @@ def scheme_of(text: str) -> str | None:
 
 
 def without_secrets(text: str) -> str:
-    """The address with no user or password, and with *** for the values of password-like settings."""
+    """The address with no user or password, and with *** for whatever in its path or query may be a token."""
+    text = _PINNED.sub("", text)
     start, end = _login(text)
     shown, position = text[:start], end
     for setting in _SECRET_SETTING.finditer(text):
         if setting.end() > position:
             shown += text[position : setting.start(1)] + "***"
             position = setting.end()
-    return shown + text[position:]
+    shown += text[position:]
+    if not (host := _HOST.match(shown)):
+        return shown
+    return host[0] + _PIECE.sub(_unless_plain, shown[host.end() :])
+
+
+def _unless_plain(piece: re.Match[str]) -> str:
+    value = piece[1].removesuffix("_main").removesuffix("_sub")
+    is_announced = piece.string[: piece.start()].lower().endswith(("token/", "key/", "secret/", "auth/"))
+    return (
+        piece[0] if _PLAIN.fullmatch(value) and not is_announced else piece[0].removesuffix(piece[1]) + "***"
+    )
+
+
+def pin_of(address: str) -> str | None:
+    """The pinned fingerprint in lower case, without the colons that OpenSSL and browsers put in."""
+    match = _PINNED.search(address)
+    return re.sub(r"[:\s]", "", match[1].lower()) if match else None
 
 
 def for_ffmpeg(url: str) -> str:
-    """The address with its user and password escaped. Escapes that are already there stay."""
+    """The address with its user and password escaped, and no pin. Escapes that are already there stay."""
+    url = _PINNED.sub("", url)
     start, end = _login(url)
     login = quote(url[start : end - 1], safe=":%", errors="surrogateescape") + "@" if end > start else ""
     return url[:start].lower() + login + url[end:]

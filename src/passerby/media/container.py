@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
@@ -16,20 +17,22 @@ DECODER_LIMITS = {"max_pixels": str(MAX_PIXELS)}
 """For opening too, which decodes a frame to learn its format."""
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
 """FFmpeg renders text files as video."""
+_ODD_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+"""PyAV 18, the last for Python 3.11, would refuse a file whose tags are not UTF-8."""
+
+
+def open_input(
+    target: str | BinaryIO, demuxer: str | None, options: dict[str, str], **own: Any
+) -> InputContainer:
+    return av.open(target, "r", demuxer, dict(DECODER_LIMITS), options, **(own | _ODD_TAGS))
 
 
 @contextmanager
 def open_container(path: Path) -> Iterator[InputContainer]:
     """FFmpeg gets an open file and no protocols, so a playlist in disguise cannot make it open anything."""
-    with open_file(path) as file:
+    with open_file(path) as file, _as_input_error(path):
         try:
-            container = av.open(
-                file,
-                "r",
-                options=dict(DECODER_LIMITS),
-                container_options={"protocol_whitelist": "none"},
-                metadata_errors="replace",
-            )
+            container = open_input(file, None, {"protocol_whitelist": "none"})
         except (av.FFmpegError, OSError) as error:
             raise InputError(
                 f"{path}: not a video or photo, or damaged or cut short ({error.strerror})."
@@ -38,6 +41,17 @@ def open_container(path: Path) -> Iterator[InputContainer]:
             if container.format.name in _TEXT_FORMATS:
                 raise InputError(f"{path}: not a video or photo.")
             yield container
+
+
+@contextmanager
+def _as_input_error(path: Path) -> Iterator[None]:
+    """Whatever one odd file makes the decoder raise must not stop the files after it."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{path}: cannot be decoded ({error!r}). Convert it to H.264.") from error
 
 
 def main_stream(container: InputContainer, path: Path | str) -> VideoStream:

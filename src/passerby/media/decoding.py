@@ -23,6 +23,9 @@ _STATE_THEIR_LENGTH = {"mov", "matroska", "flv", "asf"}
 _AVI_UNKNOWN_LENGTH = 2**30
 """The number of frames in the header of an AVI that was written to a pipe."""
 _TRANSPORT_PACKET_BYTES = (188, 192, 204)
+_UNSPECIFIED_MATRIX = 2
+_CONVERTIBLE_MATRICES = {0, 1, _UNSPECIFIED_MATRIX, 4, 5, 6, 7, 9}
+"""Colour matrices by their H.273 codes. FFmpeg's scaler refuses the others."""
 
 
 def decode(path: Path) -> Iterator[tuple[Pixels, float, float]]:
@@ -79,6 +82,8 @@ class Upright:
             matrix = frame.side_data.get("DISPLAYMATRIX")
             self._orientation = Orientation() if matrix is None else from_display_matrix(bytes(matrix))
             self.pixel_aspect **= -1 if self._orientation.transpose else 1
+        if frame.colorspace not in _CONVERTIBLE_MATRICES:  # the colours may be off, but not the brightness
+            frame.colorspace = _UNSPECIFIED_MATRIX
         pixels = self._to_rgb.reformat(frame, format="rgb24", threads=1).to_ndarray()
         return self._orientation.apply(pixels)  # type: ignore[arg-type]
 

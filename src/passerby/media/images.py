@@ -124,7 +124,7 @@ def _from_pillow(image: Image.Image) -> Pixels:
 def _reporting_damage(name: object) -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except UnidentifiedImageError as error:
         if Path(str(name)).suffix.lower() in VIDEO_SUFFIXES:
@@ -132,7 +132,7 @@ def _reporting_damage(name: object) -> Iterator[None]:
         raise InputError(f"{name}: not an image in a known format, or its header is damaged.") from error
     except Image.DecompressionBombError as error:
         raise too_large(name, "the image") from error
-    except _DAMAGE as error:
+    except Exception as error:  # decoders raise all kinds, and one odd file must not stop the others
         raise InputError(f"{name}: the image is damaged ({' '.join(str(error).split())}).") from error
 
 
@@ -152,9 +152,9 @@ def _opened(path: Path) -> Iterator[tuple[ImageFile.ImageFile, Orientation]]:
 def _identify(file: BinaryIO) -> ImageFile.ImageFile:
     brand = file.read(12)[4:]
     if brand.startswith(b"ftyp") and not brand.startswith(b"ftypavi"):
-        import pi_heif
+        import pillow_heif
 
-        pi_heif.register_heif_opener()
+        pillow_heif.register_heif_opener()
         return Image.open(file, formats=["HEIF", "AVIF"])
     return Image.open(file, formats=_PILLOW_FORMATS)
 

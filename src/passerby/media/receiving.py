@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from functools import partial
+from http.client import HTTPException
 from time import monotonic
 from typing import TypeAlias
 
@@ -115,8 +116,8 @@ class Receiver:
                 return self._read(container, stream)
         except InputError as error:
             return str(error).removeprefix(f"{self._name}: ").removesuffix(".")
-        except (av.FFmpegError, OSError, ValueError) as error:
-            return cause(error, self._address)
+        except (av.FFmpegError, OSError, ValueError, HTTPException) as error:
+            return cause(error, self._address, self._timeout)
 
     def _read(self, container: InputContainer, stream: VideoStream) -> str | None:
         decoder, upright = Decoder(container, stream, self._should_stop), Upright(stream)
