@@ -35,12 +35,40 @@ def installed(tmp_path, street):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="moves the cache by setting HOME")
-def test_compiles_once_into_the_users_cache(installed, tmp_path):
+def test_compiles_once_into_the_users_cache_and_again_if_that_is_damaged(installed, tmp_path):
     assert "Compiling" in installed(tmp_path / "home", "demo").stderr
     assert (tmp_path / "passerby-demo.mp4").stat().st_size > 50_000
-    assert "Compiling" not in installed(tmp_path / "home", "detect", "photo.png").stderr
+    whole = installed(tmp_path / "home", "detect", "photo.png")
+    assert "Compiling" not in whole.stderr
+
+    def zeroed(data):
+        return data[: len(data) // 2] + bytes(64) + data[len(data) // 2 + 64 :]
+
+    damage = {
+        "_suppress*.nbi": lambda _: b"",
+        "_interleave*.nbc": zeroed,
+        "_build*.nbc": lambda data: data[:99],
+    }
+    for pattern, spoil in damage.items():
+        (path,) = (tmp_path / "home").rglob(f"*.{pattern}")
+        path.write_bytes(spoil(path.read_bytes()))
+    for compiles in (True, False):
+        again = installed(tmp_path / "home", "detect", "photo.png")
+        assert (again.stdout, "Compiling" in again.stderr) == (whole.stdout, compiles)
 
 
 def test_runs_with_nowhere_to_cache(installed, tmp_path):
     result = installed(tmp_path / "photo.png", "detect", "photo.png")
     assert len(json.loads(result.stdout)["detections"]) >= 4
+
+
+def test_the_first_search_finds_what_later_ones_do_and_imports_no_slow_library(street, tmp_path):
+    """The small kernels run as Python at first."""
+    Image.fromarray(street).save(tmp_path / "photo.png")
+    script = """
+import sys, passerby
+found = [passerby.load().detect("photo.png", min_height=50 + n % 2, threshold=0) for n in range(21)]
+assert len(found[0]) > 4 and found[0].xyxy.tolist() == found[-1].xyxy.tolist()
+assert not {"onnx", "sklearn", "matplotlib", "av", "scipy.optimize"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

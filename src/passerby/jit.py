@@ -12,34 +12,46 @@ import logging
 import math
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import lru_cache
+from contextlib import contextmanager
+from functools import lru_cache, wraps
+from itertools import count
 from threading import current_thread, get_ident, main_thread
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.extending import register_jitable
 from numpy.typing import DTypeLike
 
 from passerby.arrays import Array
+from passerby.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CACHE_LINE = 64
 _KEPT_SCRATCH = 32
+_INTERPRETED_CALLS, _INTERPRETED_ROWS = 4, 128
 
 # No reassociation: a value must not depend on which vector lane computed it.
 _FAST_MATH = frozenset({"nsz", "contract", "nnan"})
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function, fast_math: frozenset[str] = _FAST_MATH) -> Function:
     """Compile on first call, release the GIL, and keep the machine code on disk where that is possible."""
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=set(fast_math), _nrt=False)(function)
-    with suppress(RuntimeError):  # no writable cache folder: compile in every process
-        compiled.enable_caching()
+    compiled = numba.njit(nogil=True, fastmath=set(fast_math), **_OPTIONS)(function)
+    compiled._cache = KernelCache(function)
     compiled.compile = _interrupts_deferred()(compiled.compile)
     return cast(Function, compiled)
+
+
+def subkernel(function: Function) -> Function:
+    """A function that only kernels call. It compiles sooner, as it needs no way in from Python.
+
+    It rounds as its caller does.
+    """
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 def summing_kernel(function: Function) -> Function:
@@ -50,6 +62,18 @@ def summing_kernel(function: Function) -> Function:
 def exact_kernel(function: Function) -> Function:
     """A kernel that rounds after every operation, as NumPy does, and that may meet a NaN."""
     return kernel(function, frozenset())
+
+
+def small_kernel(function: Function) -> Function:
+    """An exact kernel that is only worth compiling for video. Its first few short calls run as Python."""
+    compiled, calls = exact_kernel(function), count()
+
+    @wraps(function)
+    def either(first: Array, *others: Any) -> Any:
+        is_cheap = next(calls) < _INTERPRETED_CALLS and len(first) <= _INTERPRETED_ROWS
+        return (function if is_cheap else compiled)(first, *others)
+
+    return cast(Function, either)
 
 
 def aligned(shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:

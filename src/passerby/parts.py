@@ -13,7 +13,7 @@ _FAULTS_SHOWN = 8
 class Settings(BaseModel):
     """An immutable table of a recipe. Unknown keys are refused."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 def faults(error: ValidationError) -> str:

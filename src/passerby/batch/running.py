@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from passerby.detection.detector import Detector
 from passerby.errors import OutputError, PasserbyError
@@ -16,10 +17,11 @@ from passerby.media.sources import Source
 from passerby.media.writing import write_image
 from passerby.text.outputs import set_aside
 from passerby.video.anonymising import anonymised, without_people
-from passerby.video.counting import Counter
-from passerby.video.overlay import draw_video
 from passerby.video.settings import Settings
 from passerby.video.streaming import DetectedFrame, stream_sources
+
+if TYPE_CHECKING:
+    from passerby.video.counting import Counter
 
 
 @dataclass
@@ -47,7 +49,7 @@ def run(
     settings: Settings,
     on_result: Callable[[Result], None],
     on_failure: Callable[[str], None],
-    counter: Counter | None = None,
+    counter: "Counter | None" = None,
     blur: bool = False,
 ) -> Summary:
     """Hand over each frame's result and each failure's message, in order. No failure stops the rest.
@@ -86,6 +88,8 @@ def run(
             own = handed_over((anonymised if blur and name in videos else iter)(found))
             try:
                 if name in videos:
+                    from passerby.video.overlay import draw_video  # it needs SciPy, which is slow to import
+
                     if sequences[name].is_endless:
                         set_aside(videos[name])
                     draw_video(videos[name], own, counter, settings.threads)

@@ -1,5 +1,7 @@
 """The command line. Commands import NumPy and the like only when they run, which keeps --help quick."""
 
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -77,10 +79,13 @@ class _Messages(logging.Handler):
 
 
 _MESSAGES = _Messages()
+_STARTING_SECONDS = 1
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: with 0 if all was done, 1 if something failed, 2 for a wrong call."""
+    if arguments is None:  # the process is ours
+        _start_quickly()
     logger = logging.getLogger("passerby")
     logger.setLevel(logging.INFO)
     logger.addHandler(_MESSAGES)
@@ -91,6 +96,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
     censor = Censor(sys.stderr, sys.argv[1:] if arguments is None else arguments)
     with redirect_stderr(cast(TextIO, censor) if censor.secrets else sys.stderr), _sigterm_as_ctrl_c():
         _run(arguments)
+
+
+def _start_quickly() -> None:
+    """Importing makes many objects that stay. Searching them for garbage slows the start and the exit."""
+    gc.disable()
+    timer = threading.Timer(_STARTING_SECONDS, gc.enable)
+    timer.daemon = True
+    timer.start()
+    atexit.register(gc.freeze)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from passerby.arrays import Array, Integers
-from passerby.jit import kernel
+from passerby.jit import small_kernel, subkernel
 
 
 def merged(rectangles: Integers, rim_x: float, rim_y: float) -> Integers:
@@ -32,7 +32,7 @@ def pack(sizes: Integers, width: int, height: int) -> Iterator[tuple[Integers, I
         np.arange(count),
     )
     while done < count:
-        placed, bottom = _fill(sizes, waiting[: count - done], width, height, gaps, places[done:])
+        placed, bottom = _fill_sheet(sizes, waiting[: count - done], width, height, gaps, places[done:])
         if not placed:
             raise ValueError("a patch is larger than its sheet")
         yield places[done : done + placed, 0], places[done : done + placed, 1:].copy(), bottom
@@ -48,7 +48,7 @@ def tightest_width(sizes: Integers, widths: range, height: int) -> int:
     )
 
 
-@kernel
+@small_kernel
 def _tightest(
     sizes: Array,
     first: int,
@@ -72,7 +72,7 @@ def _tightest(
     return best
 
 
-@kernel
+@small_kernel
 def _merge(rectangles: Array, rim_x: float, rim_y: float) -> int:
     """Join rectangles (n, 5) in place. Returns how many are left."""
     count = 0
@@ -105,7 +105,7 @@ def _merge(rectangles: Array, rim_x: float, rim_y: float) -> int:
     return count
 
 
-@kernel
+@subkernel
 def _fill(sizes: Array, waiting: Array, width: int, height: int, gaps: Array, out: Array) -> tuple[int, int]:
     """Fill one sheet from the rows of sizes (n, 2) that are waiting, which keeps those left over.
 
@@ -141,7 +141,10 @@ def _fill(sizes: Array, waiting: Array, width: int, height: int, gaps: Array, ou
     return placed, bottom
 
 
-@kernel
+_fill_sheet = small_kernel(_fill)
+
+
+@subkernel
 def _copy(source: Array | tuple[int, ...], target: Array) -> None:
     for i in range(len(target)):
         target[i] = source[i]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import uint32 as u32
 
 from passerby.arrays import Array, Boxes, Floats, Integers, Pixels, Planes
-from passerby.jit import aligned, exact_kernel, kernel, scratch
+from passerby.jit import aligned, exact_kernel, kernel, scratch, small_kernel, subkernel
 
 _EVEN_BYTES = 0x00FF00FF
 _LEAST_HEIGHT = 1e-3
@@ -43,7 +43,7 @@ class Pyramid:
         self._bytes = np.empty(4 * (words + _RUN), np.uint8)
         readable = pixels.ravel()
         readable.flags.writeable = False  # one compiled version, whatever the caller's array allows
-        _build(readable, self._octaves, self._bytes)
+        _build(readable, readable[: len(readable) // 12 * 12].view(u32), self._octaves, self._bytes.view(u32))
 
     def halving(self, times: int) -> Array:
         """(height, width, 4) bytes of red, green, blue and nothing: the image halved so often, at most."""
@@ -65,6 +65,7 @@ class Pyramid:
         if not _can_cut(corners, steps, places, *shape):
             raise ValueError("a patch needs a finite position, a positive scale and a place within its sheet")
         sheet = aligned((3, *shape), np.uint8)
+        sheet.fill(fill)
         _cut(
             self._bytes,
             self._octaves,
@@ -72,7 +73,6 @@ class Pyramid:
             steps,
             places,
             _work_rows(self.shape[1], shape[1]),
-            fill,
             sheet,
         )
         return sheet
@@ -122,7 +122,7 @@ def _lay_out(
         )
 
 
-@exact_kernel
+@small_kernel
 def _can_cut(corners: Array, steps: Array, places: Array, height: int, width: int) -> bool:
     for i, place in enumerate(places):
         if not (np.isfinite(corners[i, 0]) and np.isfinite(corners[i, 1]) and 0 < steps[i] < np.inf):
@@ -137,10 +137,9 @@ def _can_cut(corners: Array, steps: Array, places: Array, height: int, width: in
 
 
 @kernel
-def _build(rgb: Array, octaves: Array, out: Array) -> None:
-    """Fill out with one 0x00BBGGRR a pixel, for each (start, height, width) row of octaves."""
-    count, words = len(rgb) // 3, out.view(u32)
-    whole = rgb[: count // 4 * 12].view(u32)
+def _build(rgb: Array, whole: Array, octaves: Array, words: Array) -> None:
+    """One word of 0x00BBGGRR a pixel, for each (start, height, width) row of octaves. whole views rgb."""
+    count = len(rgb) // 3
     for i in range(count // 4):  # four pixels from three words
         a, b, c = whole[3 * i], whole[3 * i + 1], whole[3 * i + 2]
         words[4 * i], words[4 * i + 1] = a & 0xFFFFFF, (a >> 24 | b << 8) & 0xFFFFFF
@@ -160,13 +159,13 @@ def _build(rgb: Array, octaves: Array, out: Array) -> None:
                 )
 
 
-@kernel
+@subkernel
 def _halve(upper: Array, lower: Array, count: int, out: Array) -> None:
     for x in range(count):
         out[x] = _mean(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1])
 
 
-@kernel
+@subkernel
 def _mean(a: u32, b: u32, c: u32, d: u32) -> u32:
     """The rounded mean of four pixels. Red and blue share one word, with room to carry."""
     outer = u32((a & _EVEN_BYTES) + (b & _EVEN_BYTES) + (c & _EVEN_BYTES) + (d & _EVEN_BYTES) + 0x00020002)
@@ -174,7 +173,7 @@ def _mean(a: u32, b: u32, c: u32, d: u32) -> u32:
     return u32((outer >> 2 & _EVEN_BYTES) | (green >> 2 & 0xFF00))
 
 
-@kernel
+@subkernel
 def _tap(position: float, step: float, size: int) -> tuple[int, int]:
     """The source pixel before a patch's pixel, and the weight in 256ths of the one after."""
     fixed = int(min(max((position + 0.5) * step - 0.5, 0.0), size - 1.0) * 256 + 0.5)
@@ -189,12 +188,10 @@ def _cut(
     steps: Array,
     places: Array,
     work: tuple[Array, ...],
-    fill: int,
     sheet: Array,
 ) -> None:
     """Draw on sheet (3, h, w) the patches given by corners (n, 2), steps (n,) and places (n, 4)."""
     blended, neighbours, taps, weights, pairs = work
-    sheet.reshape(-1).fill(fill)
     for i in range(len(steps)):
         k = min(max(int(np.log2(steps[i]) + 1e-6), 0), len(octaves) - 1)
         start, height, width = octaves[k, 0], octaves[k, 1], octaves[k, 2]
@@ -216,21 +213,21 @@ def _cut(
             _blend_pairs(pairs, weights, columns, red, green, blue)
 
 
-@kernel
+@subkernel
 def _blend_rows(upper: Array, lower: Array, weight: np.uint16, count: int, out: Array) -> None:
     rest = np.uint16(256 - weight)
     for i in range(count):
         out[i] = np.uint16(upper[i] * rest + lower[i] * weight + np.uint16(128)) >> np.uint16(8)
 
 
-@kernel
+@subkernel
 def _pick_pairs(neighbours: Array, taps: Array, count: int, out: Array) -> None:
     """The only scattered reads, apart so that the arithmetic around them is vectorised."""
     for x in range(count):
         out[x] = neighbours[taps[x]]
 
 
-@kernel
+@subkernel
 def _blend_pairs(pairs: Array, weights: Array, count: int, red: Array, green: Array, blue: Array) -> None:
     for x in range(count):
         before, after = u32(pairs[x]), u32(pairs[x] >> np.uint64(32))

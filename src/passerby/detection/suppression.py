@@ -34,7 +34,7 @@ class Suppression(Settings):
         """The boxes that are left and their scores, best first. Boxes of one group leave each other alone."""
         order = (-scores).argsort(kind="stable")
         boxes, scores = boxes.take(order, axis=0), scores.take(order).astype(np.float64)
-        fates, groups = np.empty(len(order), np.int64), order if groups is None else groups[order]
+        fates, groups = np.full(len(order), _KEPT), order if groups is None else groups[order]
         overlaps, votes = (self.max_iou, self.max_cover), (self.vote_iou, self.vote_scale)
         count = _suppress(boxes, scores, groups, *overlaps, self.cover_penalty or 0.0, *votes, fates)
         kept = (-scores[:count]).argsort(kind="stable") if self.cover_penalty else slice(count)
@@ -54,7 +54,6 @@ def _suppress(
     fates: Array,
 ) -> int:
     """Of boxes (n, 4), sorted by falling scores (n,), move those that stay to the front, and count them."""
-    fates.fill(_KEPT)
     count, covered = 0, _COVERED if penalty else _GONE
     for i in range(len(boxes)):
         if fates[i] == _GONE:

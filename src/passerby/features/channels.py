@@ -8,7 +8,7 @@ from numpy import int16 as i16
 
 from passerby.arrays import Array, Floats, Planes
 from passerby.features.base import Feature
-from passerby.jit import aligned, kernel, scratch
+from passerby.jit import aligned, kernel, scratch, subkernel
 
 ORIENTATIONS = 6
 MAGNITUDE = 3
@@ -60,7 +60,7 @@ class Channels(Feature):
 def _work_rows(width: int, columns: int) -> tuple[Array, ...]:
     pixel_rows = aligned((10, width + 32), i16)
     sums, pooled = aligned((CHANNELS, width), i16), aligned((3, CHANNELS, columns), f32)
-    flat = sums.reshape(-1), pooled.reshape(3, -1)
+    flat = sums.reshape(-1).view(np.uint32), pooled.reshape(3, -1)
     return pixel_rows, sums, pooled, *flat, aligned(pooled.shape, f32), aligned((2, columns + 16), f32)
 
 
@@ -72,14 +72,15 @@ def _channels(planes: Array, cell: int, work: tuple[Array, ...], out: Array) -> 
     """
     _, height, width = planes.shape
     _, rows, columns = out.shape
-    pixel_rows, sums, pooled, flat_sums, flat_pooled, scaled, cell_rows = work
+    pixel_rows, sums, pooled, paired_sums, flat_pooled, scaled, cell_rows = work
     grey, smooth, padded = pixel_rows[:3], pixel_rows[3:6], pixel_rows[6]
     dx, dy, length = pixel_rows[7, :width], pixel_rows[8], pixel_rows[9]
     line, contrast = cell_rows[0], cell_rows[1, :columns]
     greyed = smoothed = 0
     for row in range(rows + 2):
         if row < rows:
-            flat_sums.fill(0)
+            for x in range(len(paired_sums)):
+                paired_sums[x] = 0
             for y in range(row * cell, (row + 1) * cell):
                 while smoothed < min(y + 2, height):
                     while greyed < min(smoothed + 2, height):
@@ -94,7 +95,7 @@ def _channels(planes: Array, cell: int, work: tuple[Array, ...], out: Array) -> 
                 _add(length, sums[MAGNITUDE])
                 for channel in range(3):
                     _add(planes[channel, y], sums[channel])
-            _pool(flat_sums, cell, flat_pooled[row % 3])
+            _pool(paired_sums, cell, flat_pooled[row % 3])
         if 1 <= row <= rows:
             up, at, down = _ring(row - 1, rows)
             _blur(pooled[up, MAGNITUDE], pooled[at, MAGNITUDE], pooled[down, MAGNITUDE], line, contrast)
@@ -106,20 +107,20 @@ def _channels(planes: Array, cell: int, work: tuple[Array, ...], out: Array) -> 
                 _to_bytes(contrast, out[channel, row - 2])
 
 
-@kernel
+@subkernel
 def _ring(index: int, count: int) -> tuple[int, int, int]:
     """Where a ring of three keeps a row and its two neighbours."""
     return max(index - 1, 0) % 3, index % 3, min(index + 1, count - 1) % 3
 
 
-@kernel
+@subkernel
 def _grey(red: Array, green: Array, blue: Array, out: Array) -> None:
     """Four times the brightness."""
     for x in range(len(red)):
         out[x] = i16(red[x]) + 2 * i16(green[x]) + i16(blue[x])
 
 
-@kernel
+@subkernel
 def _smooth_pixels(up: Array, at: Array, down: Array, line: Array, out: Array) -> None:
     """A 1-2-1 filter both ways, not divided. out has one replicated pixel at each end."""
     width = len(at)
@@ -131,7 +132,7 @@ def _smooth_pixels(up: Array, at: Array, down: Array, line: Array, out: Array) -
     out[0], out[width + 1] = out[1], out[width]
 
 
-@kernel
+@subkernel
 def _gradient(up: Array, at: Array, down: Array, dx: Array, dy: Array, length: Array) -> None:
     """Central differences of padded rows, in eighths of a grey level: all that follows fits 16 bits."""
     for x in range(len(dx)):
@@ -143,7 +144,7 @@ def _gradient(up: Array, at: Array, down: Array, dx: Array, dy: Array, length: A
         length[x] = np.int32(np.sqrt(across * across + along * along) + f32(0.5))
 
 
-@kernel
+@subkernel
 def _vote(dx: Array, dy: Array, length: Array, sums: Array) -> None:
     """Add each gradient to the directions within 30 degrees of it, by 1 - 2 |sin(angle between)|.
 
@@ -159,33 +160,31 @@ def _vote(dx: Array, dy: Array, length: Array, sums: Array) -> None:
             second[x] += _share(size, i16(across * cosine + along * sine))
 
 
-@kernel
+@subkernel
 def _share(size: i16, cross: i16) -> i16:
     off = i16(max(cross, i16(-cross)) >> 2)
     return max(i16(size - off), i16(0))
 
 
-@kernel
+@subkernel
 def _add(values: Array, total: Array) -> None:
     for x in range(len(total)):
         total[x] += values[x]
 
 
-@kernel
-def _pool(values: Array, cell: int, out: Array) -> None:
-    """Sums of `cell` 16-bit neighbours, read as one word."""
+@subkernel
+def _pool(pairs: Array, cell: int, out: Array) -> None:
+    """Sums of `cell` 16-bit neighbours, which are two to a word."""
     if cell == 2:
-        pairs = values.view(np.uint32)
         for x in range(len(out)):
             out[x] = np.int32((pairs[x] & 0xFFFF) + (pairs[x] >> 16))
     else:
-        fours = values.view(np.uint64)
         for x in range(len(out)):
-            pair = np.uint32(fours[x] + (fours[x] >> np.uint64(32)))
+            pair = np.uint32(pairs[2 * x] + pairs[2 * x + 1])
             out[x] = np.int32((pair & 0xFFFF) + (pair >> 16))
 
 
-@kernel
+@subkernel
 def _blur(up: Array, at: Array, down: Array, line: Array, out: Array) -> None:
     """A 1-2-1 filter both ways."""
     width = len(at)
@@ -196,7 +195,7 @@ def _blur(up: Array, at: Array, down: Array, line: Array, out: Array) -> None:
         out[x] = (line[x] + f32(2) * line[x + 1] + line[x + 2]) * f32(1 / 16)
 
 
-@kernel
+@subkernel
 def _scale(sums: Array, contrast: Array, area: f32, out: Array) -> None:
     """out (10, columns) in the range of a byte, from cell sums of R, G, B and edges. Spoils `contrast`."""
     red, green, blue = sums[0], sums[1], sums[2]
@@ -217,7 +216,7 @@ def _scale(sums: Array, contrast: Array, area: f32, out: Array) -> None:
             target[x] = source[x] * contrast[x] * gain
 
 
-@kernel
+@subkernel
 def _to_bytes(values: Array, out: Array) -> None:
     for x in range(len(out)):
         out[x] = np.int32(min(max(values[x] + f32(0.5), f32(0)), f32(255)))

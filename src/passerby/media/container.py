@@ -24,7 +24,10 @@ _ODD_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.sta
 def open_input(
     target: str | BinaryIO, demuxer: str | None, options: dict[str, str], **own: Any
 ) -> InputContainer:
-    return av.open(target, "r", demuxer, dict(DECODER_LIMITS), options, **(own | _ODD_TAGS))
+    container: InputContainer = av.open(
+        target, "r", demuxer, dict(DECODER_LIMITS), options, **own, **_ODD_TAGS
+    )
+    return container
 
 
 @contextmanager

@@ -40,9 +40,9 @@ class Encoder:
             self._container = av.open(str(self._partial.absolute()), "w", container_options=dict(_FRAGMENTED))
             rate = Fraction(min(max(1 / interval, 1), 240)).limit_denominator(1001)
             self._stream = self._container.add_stream("libx264", rate, options=dict(_X264))
-        self._stream.height, self._stream.width = (side + side % 2 for side in shape)
-        self._stream.pix_fmt = "yuv420p"
         codec = self._stream.codec_context
+        codec.height, codec.width = (side + side % 2 for side in shape)
+        codec.pix_fmt = "yuv420p"
         self._stream.time_base = codec.time_base = _TICK
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(1000)
@@ -57,8 +57,8 @@ class Encoder:
         with reporting_failure(self._path, av.FFmpegError):
             frame = self._to_yuv.reformat(
                 av.VideoFrame.from_ndarray(pixels, format="rgb24"),
-                self._stream.width,
-                self._stream.height,
+                self._stream.codec_context.width,
+                self._stream.codec_context.height,
                 "yuv420p",
                 dst_colorspace=Colorspace.ITU709,
                 dst_color_range=ColorRange.MPEG,

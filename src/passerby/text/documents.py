@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
-import yaml
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
@@ -44,8 +43,10 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def read_yaml(path: Path) -> Any:
     """Every scalar as text: YAML would otherwise read a class called "no" as False."""
+    import yaml  # slow to import
+
     text = read_whole(path, limits.SETTINGS_BYTES)
-    with _parsing(path, "YAML"):
+    with _parsing(path, "YAML", own_error=yaml.YAMLError):
         content = yaml.load(text, Loader=yaml.BaseLoader)
     _check_tree(path, content, _values)
     return content
@@ -64,14 +65,16 @@ def read_xml(path: Path) -> Element:
 
 
 @contextmanager
-def _parsing(path: Path, language: str, fix: str = _REPAIR) -> Iterator[None]:
+def _parsing(
+    path: Path, language: str, fix: str = _REPAIR, own_error: type[Exception] = ParseError
+) -> Iterator[None]:
     try:
         yield
     except RecursionError:
         raise _too_deep(path) from None
     except DefusedXmlException as error:
         raise InputError(f"{path}: declares XML entities, which are not read. Remove its DOCTYPE.") from error
-    except (ValueError, OverflowError, ParseError, yaml.YAMLError) as error:
+    except (ValueError, OverflowError, own_error) as error:
         cause = " ".join(str(error).split())
         raise InputError(f"{path}: not valid {language} ({cause}). {fix}") from error
 

@@ -184,7 +184,8 @@ class _Loop:
         tasks = (
             task for each in sources for task in takewhile(lambda t: t.source not in refused, _tasks(each))
         )
-        with closing(ordered_map(work, tasks, own.threads if self.detector.is_thread_safe else 1)) as done:
+        is_shared = self.detector.is_thread_safe and (len(sources) > 1 or sources[0].is_sequence)
+        with closing(ordered_map(work, tasks, own.threads if is_shared else 1)) as done:
             for source, outcome in done:
                 if source not in refused:
                     yield outcome

@@ -4,10 +4,13 @@ Tensors are (1, rows, columns, channels). ONNX's convolution wants channels firs
 wants them last, so it removes every transposition here.
 """
 
+from functools import cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from numpy.typing import DTypeLike
 
 from passerby.detection.convnet.layers import BLOCK, INPUT_STRIDE, INPUTS, STRIDE, Layer
 from passerby.detection.convnet.weights import Quantised, Weights
@@ -43,27 +46,45 @@ def build_graph(weights: Weights, with_last: bool = True) -> bytes:
     else:
         graph.add("Identity", values, output="answers")
     depths = {"maps": INPUTS, f"mask{STRIDE}": 1, f"mask{BLOCK}": 1}
-    inputs = [
-        helper.make_tensor_value_info(name, TensorProto.UINT8, [1, None, None, n])
-        for name, n in depths.items()
-    ]
-    outputs = [
-        helper.make_tensor_value_info("answers", TensorProto.INT32 if with_last else TensorProto.UINT8, None)
-    ]
-    versions = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-    whole = helper.make_graph(graph.nodes, "passerby", inputs, outputs, graph.constants)
-    return bytes(helper.make_model(whole, opset_imports=versions, ir_version=8).SerializeToString())
+    for name, depth in depths.items():
+        sides = [{"dim_value": 1}, {}, {}, {"dim_value": depth}]
+        graph.body.input.add(
+            name=name, type={"tensor_type": {"elem_type": _type(np.uint8), "shape": {"dim": sides}}}
+        )
+    answer = {"elem_type": _type(np.int32 if with_last else np.uint8)}
+    graph.body.output.add(name="answers", type={"tensor_type": answer})
+    versions = [{"domain": "", "version": 17}, {"domain": "com.microsoft", "version": 1}]
+    return bytes(
+        _messages().ModelProto(graph=graph.body, opset_import=versions, ir_version=8).SerializeToString()
+    )
+
+
+@cache
+def _messages() -> Any:
+    """ONNX's protocol buffers without the package around them, which takes up to a second to import."""
+    package: Any = find_spec("onnx")
+    spec: Any = PathFinder.find_spec("onnx.onnx_ml_pb2", package.submodule_search_locations)
+    spec.loader.exec_module(module := module_from_spec(spec))
+    return module
+
+
+def _type(dtype: DTypeLike) -> int:
+    return int(
+        _messages().TensorProto.DataType.Value(np.dtype(dtype).name.upper().replace("FLOAT32", "FLOAT"))
+    )
 
 
 class _Graph:
     def __init__(self) -> None:
-        self.nodes: list[Any] = []
-        self.constants: list[Any] = []
+        self.body = _messages().GraphProto(name="passerby")
 
-    def add(self, kind: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
+    def add(
+        self, kind: str, *inputs: Any, output: str = "", domain: str = "", **attributes: list[int]
+    ) -> str:
         """Inputs are the names of values, or constants. Returns the name of the result."""
-        output = output or f"value{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, list(map(self._named, inputs)), [output], **attributes))
+        output, names = output or f"value{len(self.body.node)}", list(map(self._named, inputs))
+        lists = [{"name": name, "type": "INTS", "ints": ints} for name, ints in attributes.items()]
+        self.body.node.add(op_type=kind, domain=domain, input=names, output=[output], attribute=lists)
         return output
 
     def convolve(self, values: str, layer: Layer, own: Quantised, input_step: float, step: float) -> str:
@@ -88,7 +109,8 @@ class _Graph:
     def _named(self, value: Any) -> str:
         if isinstance(value, str):
             return value
-        self.constants.append(
-            numpy_helper.from_array(np.array(value, order="C"), f"constant{len(self.constants)}")
+        name, array = f"constant{len(self.body.initializer)}", np.asarray(value)
+        self.body.initializer.add(
+            name=name, dims=array.shape, data_type=_type(array.dtype), raw_data=array.tobytes()
         )
-        return str(self.constants[-1].name)
+        return name

@@ -90,26 +90,23 @@ def network_input(sheet: Planes) -> Array:
         raise ValueError(f"a sheet is made of blocks of {BLOCK} pixels")
     maps = FEATURE.maps(sheet)
     out = np.empty((maps.shape[1] // 2, maps.shape[2] // 2, INPUTS), np.uint8)
-    _interleave(maps, np.empty((CHANNELS, out.shape[1]), np.uint32), out.view(np.uint32))
+    out[(maps.shape[1] - RIM // 2) // 2 :] = 0
+    _interleave(
+        maps, np.zeros(out.shape[1], np.uint32), out.reshape(len(out), out.shape[1] * INPUTS).view(np.uint32)
+    )
     return out
 
 
 @kernel
-def _interleave(maps: Array, words: Array, out: Array) -> None:
-    """out (h / 2, w / 2, 10): each word is 2x2 cells of one of maps (10, h, w). Past their end it is 0."""
+def _interleave(maps: Array, line: Array, out: Array) -> None:
+    """out (h / 2, w / 2 * 10): each word is 2x2 cells of one of maps (10, h, w). A row ends as line does."""
     skip = RIM // 2
     rows, columns = (maps.shape[1] - skip) // 2, (maps.shape[2] - skip) // 2
-    words.fill(0)
-    for y in range(len(out)):
-        for channel in range(CHANNELS):
-            line = words[channel]
-            if y >= rows:
-                line.fill(0)
-                continue
+    for y in range(rows):
+        row = out[y]
+        for channel in range(len(maps)):  # unrolled, this would be no faster, and take a second to compile
             upper, lower = maps[channel, 2 * y + skip, skip:], maps[channel, 2 * y + skip + 1, skip:]
             for x in range(columns):
                 line[x] = upper[2 * x] | upper[2 * x + 1] << 8 | lower[2 * x] << 16 | lower[2 * x + 1] << 24
-        row = out[y].reshape(-1)
-        for x in range(words.shape[1]):
-            for channel in range(CHANNELS):
-                row[CHANNELS * x + channel] = words[channel, x]
+            for x in range(len(line)):
+                row[CHANNELS * x + channel] = line[x]

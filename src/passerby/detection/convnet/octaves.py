@@ -15,7 +15,7 @@ from passerby.boxes import PERSON_ASPECT, centres
 from passerby.detection.convnet.layers import BLOCK, LARGEST, PERSON, REACH, RIM, SMALLEST, STRIDE, sizes
 from passerby.detection.packing import merged, pack, tightest_width
 from passerby.detection.perspective import Perspective
-from passerby.jit import exact_kernel, kernel
+from passerby.jit import exact_kernel, small_kernel, subkernel
 
 MAX_WIDTH, MAX_HEIGHT = 64, 64
 """Of a sheet, which bounds the memory."""
@@ -154,7 +154,7 @@ def _cover(regions: Array, steps: Array, bounds: Array, areas: Array) -> int:
     return count
 
 
-@kernel
+@small_kernel
 def _split(areas: Array, counts: Array, reach: tuple[int, int], out: Array) -> tuple[int, int]:
     """As many patches as out (n, 11) holds. Returns how many there are, and the greatest width.
 
@@ -178,12 +178,12 @@ def _split(areas: Array, counts: Array, reach: tuple[int, int], out: Array) -> t
     return count, widest
 
 
-@kernel
+@subkernel
 def _parts(length: int, whole: int, limit: int, reach: int) -> int:
     return 1 if whole < limit else -(-length // (limit - 2 * reach - 1))
 
 
-@kernel
+@small_kernel
 def _lay_out(
     patches: Array,
     rows: Array,

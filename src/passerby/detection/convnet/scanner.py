@@ -12,6 +12,7 @@ from passerby.arrays import Array, Boxes, Floats, Regions
 from passerby.boxes import HEIGHT_SLACK, Detections
 from passerby.classifiers.linear import Linear
 from passerby.detection.adaptable import site_fields
+from passerby.detection.convnet.graph import build_graph
 from passerby.detection.convnet.layers import OFFSET, PERSON, REACH, RIM, SCORE, SIZE, STRIDE, network_input
 from passerby.detection.convnet.octaves import Octaves, Sheet, cost, octaves
 from passerby.detection.convnet.recipe import NetworkRecipe
@@ -23,7 +24,7 @@ from passerby.detection.runtime import Session
 from passerby.detection.site import Site
 from passerby.detection.suppression import Candidates
 from passerby.detection.trained import TrainedDetector
-from passerby.jit import exact_kernel
+from passerby.jit import small_kernel, subkernel
 from passerby.stored import under
 
 LEAST_SCORE = -2.5
@@ -165,20 +166,14 @@ class NetworkScanner(TrainedDetector):
 
     @cached_property
     def _session(self) -> Session:
-        return _session_of(self.tuned_weights, with_last=True)
+        return Session(build_graph(self.tuned_weights))
 
     @cached_property
     def _describing(self) -> Session:
-        return _session_of(self.weights, with_last=False)
+        return Session(build_graph(self.weights, with_last=False))
 
 
-def _session_of(weights: Weights, with_last: bool) -> Session:
-    from passerby.detection.convnet.graph import build_graph  # the onnx package is slow to import
-
-    return Session(build_graph(weights, with_last))
-
-
-@exact_kernel
+@small_kernel
 def _decode(
     answers: Array,
     units: Array,
@@ -213,6 +208,6 @@ def _decode(
     return count
 
 
-@exact_kernel
+@subkernel
 def _real(sums: Array, units: Array, output: int) -> float:
     return float(sums[output] * units[0, output] + units[1, output])
