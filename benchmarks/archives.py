@@ -12,7 +12,6 @@ from contextlib import ExitStack, contextmanager
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 from distributed import Client
@@ -22,7 +21,7 @@ from benchmarks.common import options, table
 from passerby.media.video import read_video
 from passerby.media.writing import VideoWriter
 
-FILES, SECONDS, ROUNDS = 24, 30, 3
+FILES, SECONDS = 24, 30
 SURVEY = "--name-pattern", "%Y%m%d_%H%M%S", "--timezone", "UTC", "--line", "384,0,384,576"
 
 
@@ -30,7 +29,6 @@ def timed(*arguments: object) -> tuple[float, float, float]:
     """A command's wall seconds, CPU seconds and peak megabytes."""
     started, quiet = time.monotonic(), subprocess.DEVNULL
     command = [sys.executable, "-m", "passerby", *map(str, arguments), "--min-height", "55"]
-    command += ["--model", "upright"]
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=quiet, stderr=quiet).pid, 0)
     if status:
         raise SystemExit(f"Failed: {command}")
@@ -65,12 +63,11 @@ def make_videos(video: Path, folder: Path) -> Path:
 
 def scaling(videos: Path, out: Path) -> Iterator[list[object]]:
     for name, command in (("detect", ["detect", videos]), ("count", ["count", videos, *SURVEY])):
-        runs = []
-        for workers in (1, 2) * ROUNDS:  # in turn, so that a slow spell of the machine hits both
+        seconds = []
+        for workers in (1, 2):
             shutil.rmtree(out, ignore_errors=True)
             with cluster(workers) as address:
-                runs.append(timed(*command, "--out-dir", out, "--scheduler", address)[0])
-        seconds = median(runs[::2]), median(runs[1::2])
+                seconds.append(timed(*command, "--out-dir", out, "--scheduler", address)[0])
         yield [f"`{name}`", *(f"{each:.1f} s" for each in seconds), f"{seconds[0] / seconds[1]:.2f}x"]
 
 

@@ -59,12 +59,7 @@ def speed(shared: Path) -> Iterator[list[object]]:
 
     yield row("640x480 from 100 px", *whole_frames("tud-stadtmitte"))
     yield row("pets-s2l1, whole frames", *(times := whole_frames("pets-s2l1")))
-    found, tracked = pets.run(model, track=True)
-    yield row(
-        f"the same, gated and tracked, for an F1 of {100 * curve(pets.samples, found).at(0.5).f1:.1f}",
-        tracked,
-        times[1],
-    )
+    yield row("the same, gated and tracked", pets.run(model, track=True)[1], times[1])
     yield row(
         "that view with nobody in it, gated and tracked",
         pets.run(model, empty_scene(pets), track=True)[1],

@@ -1,4 +1,4 @@
-"""YOLOX-nano through `--model`: its accuracy beside a plain sized run, and with gating and tracking."""
+"""YOLOX-nano through `--model`: its accuracy, and what gating and tracking change."""
 
 import passerby
 from benchmarks import yolox
@@ -12,15 +12,9 @@ def main() -> None:
     shared = options(__doc__).parse_args().shared
     detector = passerby.load(yolox.weights(shared))
     photos, crowd = (load_dataset(shared / "data" / name).samples for name in ("inria-test", "mot16-04"))
-    rows = (
-        [
-            title,
-            100 * measure(each, photos, MIN_HEIGHTS["inria-test"]).lamr,
-            100 * measure(each, crowd, MIN_HEIGHTS["mot16-04"]).best_f1,
-        ]
-        for title, each in (("`--model yolox-nano.onnx`", detector), (yolox.TITLE, yolox.SizedYolox(shared)))
-    )
-    table(["detector", "inria-test LAMR", "mot16-04 best F1"], rows)
+    lamr = measure(detector, photos, MIN_HEIGHTS["inria-test"]).lamr
+    best_f1 = measure(detector, crowd, MIN_HEIGHTS["mot16-04"]).best_f1
+    table(["inria-test LAMR", "mot16-04 best F1"], [[100 * lamr, 100 * best_f1]])
 
     pets = Clip(shared, "pets-s2l1")
     modes = {"whole frames": {"motion": "off"}, "gated": {}, "gated and tracked": {"track": True}}
@@ -29,11 +23,11 @@ def main() -> None:
         [
             title,
             100 * curve(pets.samples, found).at(0.5).f1,
-            f"{ms:.1f} ms, {runs['whole frames'][1] / ms:.1f}x",
+            f"{runs['whole frames'][1] / ms:.1f}x",
         ]
         for title, (found, ms) in runs.items()
     )
-    table(["pets-s2l1", "F1", "CPU a frame"], rows)
+    table(["pets-s2l1", "F1", "speed"], rows)
 
 
 if __name__ == "__main__":

@@ -62,9 +62,14 @@ def main() -> None:
         )
         for name, (_, count) in CASES.items()
     ]
-    names = ["OpenCV HOG", yolox.TITLE, *(f"`{model}`" for model in args.models)]
+    names = ["OpenCV HOG", yolox.TITLE, *args.models]
     rows = (
-        [name, *(f"{ms[i]:.1f} ms, {ms[1] / ms[i]:.2f}x" for ms in columns)] for i, name in enumerate(names)
+        [
+            f"`{name}`" if i else name,
+            *(f"{ms[i]:.1f} ms, {ms[0] / ms[i]:.1f}x, {ms[1] / ms[i]:.2f}x" for ms in columns),
+        ]
+        for i, name in enumerate(names)
+        if name not in (yolox.TITLE, "default", "thorough")  # `benchmarks.default` gives their times
     )
     table(["detector", *(title for title, _ in CASES.values())], rows)
     if args.plot:

@@ -58,11 +58,8 @@ def labelled(shared: Path, name: str, teacher: Detector) -> Iterator[list[object
     work = partial(yolox.SizedYolox(shared).detect, min_height=part.min_height)
     (peer,) = cpu_milliseconds([work], part.frames[:: len(part.frames) // 60])
     runs = [clip.run(model, clip.frames[len(first) :], track=True) for model in models]
-    cells = (
-        f"{100 * curve(part.samples, found).at(0.5).f1:.1f}, {ms:.2f} ms, {peer / ms:.1f}x"
-        for found, ms in runs
-    )
-    yield [f"{name}, gated and tracked: F1 and speed", *cells, f"{peer:.1f} ms, whole frames"]
+    cells = (f"{100 * curve(part.samples, found).at(0.5).f1:.1f}, {peer / ms:.1f}x" for found, ms in runs)
+    yield [f"{name}, gated and tracked: F1 and speed", *cells, "1x, on whole frames"]
 
 
 def unlabelled(shared: Path, name: str, teacher: Detector) -> Iterator[list[object]]:

@@ -31,11 +31,13 @@ SIZES = ((640, 480), (1280, 720), (1920, 1080), (3840, 2160))
 def scaling(detector: passerby.Detector, shared: Path) -> Iterator[list[object]]:
     """A frame repeated to each size, so that the crowd is as dense in all."""
     frames = some_frames(shared, "tud-stadtmitte", 3)
+    first = 0.0
     for width, height in SIZES:
         tiled = [np.array(Image.fromarray(np.tile(f, (5, 6, 1))).crop((0, 0, width, height))) for f in frames]
         [ms] = cpu_milliseconds([partial(detector.detect, min_height=100)], tiled)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024  # Linux counts in KiB
-        yield [f"{width}x{height}", ms, 1e6 * ms / (width * height), f"{peak} MB"]
+        first = first or ms / (width * height)
+        yield [f"{width}x{height}", f"{ms / (width * height) / first:.2f}x", f"{peak} MB"]
 
 
 def stages(detector: passerby.Detector, shared: Path) -> Iterator[list[object]]:
@@ -47,7 +49,12 @@ def stages(detector: passerby.Detector, shared: Path) -> Iterator[list[object]]:
     times = cpu_milliseconds([partial(each.detect, min_height=100) for each in prefixes], frames)
     for each, ms in zip(prefixes, times, strict=True):
         survivors = np.mean([len(each.candidates(Pyramid(pixels), 100, 480).scores) for pixels in frames])
-        yield [str(each.stages[-1].recipe), 100 * measure(each, photos, 100).lamr, ms, round(survivors)]
+        yield [
+            str(each.stages[-1].recipe),
+            100 * measure(each, photos, 100).lamr,
+            round(100 * ms / times[-1]),
+            round(survivors),
+        ]
 
 
 def profile(detector: passerby.Detector, shared: Path) -> list[float]:
@@ -63,11 +70,9 @@ def profile(detector: passerby.Detector, shared: Path) -> list[float]:
 
 def main() -> None:
     shared, detector = options(__doc__).parse_args().shared, passerby.load("upright")
+    table(["frame, from 100 px", "time a pixel", "the process's peak memory"], scaling(detector, shared))
     table(
-        ["frame, from 100 px", "ms", "ms a megapixel", "the process's peak memory"], scaling(detector, shared)
-    )
-    table(
-        ["up to and including", "inria-test LAMR", "ms on 640x480", "boxes passed on"],
+        ["up to and including", "inria-test LAMR", "share of the time, %", "boxes passed on"],
         stages(detector, shared),
     )
     table([f"{name}, %" for name in (*KERNELS, "Python and NumPy")], [profile(detector, shared)])

@@ -9,8 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import passerby
-from benchmarks.common import MIN_HEIGHTS, cpu_milliseconds, options, table
-from benchmarks.opencv_hog import OpenCvHog
+from benchmarks.common import MIN_HEIGHTS, options, table
 from passerby.boxes import Detections, from_xywh
 from passerby.evaluation import curve
 from passerby.labels import load_dataset
@@ -36,7 +35,7 @@ class Clip:
         """The people in each frame, and the CPU milliseconds a frame."""
         frames = frames or self.frames
         with threadpool_limits(1):
-            for part in (frames[:3], frames):  # the first pass warms up
+            for part in (frames[:10], frames):  # the first pass warms up
                 camera = passerby.VideoDetector(detector, self.min_height, **settings)
                 started = time.process_time()
                 found = [camera.update(frame.pixels, frame.time) for frame in part]
@@ -47,17 +46,15 @@ class Clip:
         observer = Observer(detector, Settings(self.min_height, track=True))
         return [observer.observe(frame) for frame in self.frames[::every]]
 
-    def baseline(self) -> float:
-        hog, frames = OpenCvHog(), [frame.pixels for frame in self.frames[:: len(self.frames) // 3]]
-        return cpu_milliseconds([lambda pixels: hog.detect(pixels, self.min_height)], frames)[0]
-
 
 def modes(clip: Clip, detector: passerby.Detector) -> Iterator[list[object]]:
-    for title, settings in (("off", {"motion": "off"}), ("auto", {}), ("auto, tracked", {"track": True})):
-        found, ms = clip.run(detector, **settings)
-        point = curve(clip.samples, found).at(0.5)
-        rates = (100 * rate for rate in (point.f1, point.detection_rate, point.false_detection_rate))
-        yield [clip.name, title, *rates, f"{ms:.1f} ms, {clip.baseline() / ms:.0f}x"]
+    for title, settings in (("gated", {}), ("gated and tracked", {"track": True})):
+        point = curve(clip.samples, clip.run(detector, **settings)[0]).at(0.5)
+        yield [
+            clip.name,
+            title,
+            *(100 * rate for rate in (point.f1, point.detection_rate, point.false_detection_rate)),
+        ]
 
 
 def empty_scene(clip: Clip) -> list[Frame]:
@@ -72,11 +69,8 @@ def empty_scene(clip: Clip) -> list[Frame]:
 
 def main() -> None:
     args, detector = options(__doc__).parse_args(), passerby.load()
-    pets, *others = (Clip(args.shared, name) for name in ("pets-s2l1", "tud-stadtmitte", "mot16-11"))
-    rows = (row for clip in (pets, *others) for row in modes(clip, detector))
-    table(["set", "motion", "F1", "DR", "FDR", "CPU a frame, times OpenCV HOG's speed"], rows)
-    found, ms = pets.run(detector, empty_scene(pets), track=True)
-    print(f"\nAn empty scene: {ms:.2f} ms, {pets.baseline() / ms:.0f}x, with {sum(map(len, found))} boxes.")
+    clips = (Clip(args.shared, name) for name in ("pets-s2l1", "tud-stadtmitte", "mot16-11"))
+    table(["set", "search", "F1", "DR", "FDR"], (row for clip in clips for row in modes(clip, detector)))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from PIL import Image
 
 import passerby
 from passerby.database.writing import Writer
+from passerby.media.blurring import blurred, with_margin
 from passerby.media.video import read_video
 from passerby.sample import CLIP
 from passerby.video.scene_file import read_scene, write_scene
@@ -173,3 +174,14 @@ def test_blur_hides_even_those_whom_the_settings_leave_out(command, clip_frames,
             for own in (clip_frames[0], drawn[0])
         )
         assert after < before / 4
+
+
+@pytest.mark.parametrize("size", [(120, 160), (577, 769), (1080, 1920)])
+def test_blurring_leaves_no_detail_in_a_box_and_changes_nothing_around_it(size):
+    noise = np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8)
+    boxes = np.array([[30, 21, 61, 100], [size[1] - 23, size[0] - 50, size[1], size[0]]], float)
+    shown, inside = blurred(noise, boxes), np.zeros(size, bool)
+    for left, top, right, bottom in with_margin(boxes, size[::-1]):
+        inside[top:bottom, left:right] = True
+    assert np.array_equal(shown[~inside], noise[~inside])
+    assert shown[inside].std() < noise.std() / 7

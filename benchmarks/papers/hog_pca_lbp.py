@@ -10,7 +10,6 @@ from benchmarks.papers.lab import Headline, Lab
 from passerby.evaluation.plot import plot_curves
 
 SETS = ("inria-test",)
-RESOLUTIONS = ((320, 240), (640, 480), (1280, 960), (1920, 1440))
 
 
 def headlines(lab: Lab) -> Iterator[Headline]:
@@ -20,21 +19,11 @@ def headlines(lab: Lab) -> Iterator[Headline]:
         "inria-test LAMR, against `hog-svm`", "lower", f"{fused:.1f} against {plain:.1f}", fused < plain
     )
     fused, plain = cpu_milliseconds([partial(model.detect, min_height=100) for model in models], lab.frames())
-    yield Headline("ms a frame, against `hog-svm`", "less", f"{fused:.1f} against {plain:.1f}", fused < plain)
-
-
-def speed(lab: Lab, plain: passerby.Detector, fused: passerby.Detector) -> None:
-    rows = []
-    for width, height in RESOLUTIONS:
-        resized = lab.frames((width, height))[:4]
-        works = [partial(detector.detect, min_height=100) for detector in (plain, fused)]
-        rows.append([f"{width}x{height}", *cpu_milliseconds(works, resized)])
-    table(["ms a frame", "`hog-svm` detection", "`hog-pca-lbp` detection"], rows)
+    yield Headline("speed, times `hog-svm`'s", "above 1", plain / fused, fused < plain)
 
 
 def experiments(lab: Lab) -> None:
     plain, fused = passerby.load("hog-svm"), passerby.load("hog-pca-lbp")
-    speed(lab, plain, fused)
     detectors = {
         "hog-svm": plain,
         "HOG-PCA alone (stage 1)": replace(fused, stages=fused.stages[:1]),

@@ -88,7 +88,7 @@ def run(
             own = handed_over((anonymised if blur and name in videos else iter)(found))
             try:
                 if name in videos:
-                    from passerby.video.overlay import draw_video  # it needs SciPy, which is slow to import
+                    from passerby.video.overlay import draw_video  # photos do without all that it imports
 
                     if sequences[name].is_endless:
                         set_aside(videos[name])

@@ -13,10 +13,14 @@ from passerby.errors import InputError
 from passerby.media.blurring import blurred
 from passerby.media.sources import Source
 from passerby.media.video import Frame
+from passerby.threads import ordered_map, thread_count
 from passerby.video.anonymising import SECONDS, anonymised
 from passerby.video.movement import Crossing
 from passerby.video.overlay import thumbnail
 from passerby.video.scene import Scene
+
+_MOST_THREADS = 4
+"""Each holds up to a second of frames."""
 
 
 def audited(
@@ -28,7 +32,8 @@ def audited(
 ) -> list[tuple[Crossing, Pixels | None]]:
     """The draw is seeded, so that nobody can try again for a better one."""
     drawn = sorted(random.Random(0).sample(crossings, min(count, len(crossings))))
-    return [(own, _picture(own, scene, source_of(own), blur)) for own in drawn]
+    threads = min(thread_count(None), _MOST_THREADS)
+    return list(ordered_map(lambda own: (own, _picture(own, scene, source_of(own), blur)), drawn, threads))
 
 
 def _picture(crossing: Crossing, scene: Scene, source: Source, blur: bool) -> Pixels | None:

@@ -73,7 +73,7 @@ def hidings(frames: Iterable[F]) -> Iterator[Hiding[F]]:
 
 
 def _searched(frames: Iterable[F]) -> Iterator[Hiding[F]]:
-    from passerby.video.observing import Observer  # SciPy is slow to import, and photos do without it
+    from passerby.video.observing import Observer  # photos do without all that it imports
 
     observer = None
     for frame in frames:

@@ -9,7 +9,6 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter
 
 from passerby.arrays import Boxes, Mask
 from passerby.boxes import HEIGHT_SLACK, Detections
@@ -43,6 +42,9 @@ class Prober:
     """For the frames of one camera and size, in which people from `low` pixels are searched for."""
 
     def __init__(self, low: float) -> None:
+        from scipy.ndimage import uniform_filter  # slow to import, and reports do without it
+
+        self._smooth = uniform_filter
         self._low, self._smallest = low, max(SMALLEST * low, LEAST_PIXELS)
         self._halvings = grid_halvings(low)
         self._background: Background | None = None
@@ -72,7 +74,7 @@ class Prober:
             box = self._rng.choice(boxes)
             left, top, right, bottom = box.astype(int).tolist()
             own = changed[top:bottom, left:right]
-            weights = (own * uniform_filter(own * 1.0, min(own.shape) // 2 + 1, mode="constant")).ravel() ** 4
+            weights = (own * self._smooth(own * 1.0, min(own.shape) // 2 + 1, mode="constant")).ravel() ** 4
             row, column = divmod(self._rng.choice(own.size, p=weights / weights.sum()), own.shape[1])
             spot[:] = left + column + 0.5, top + row + 0.5, max(right - left, bottom - top)
         return spots

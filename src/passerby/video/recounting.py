@@ -60,6 +60,8 @@ def is_tracked(results: Sequence[Result]) -> bool:
 
 def selected(results: Sequence[Result], settings: Settings, threshold: float | None) -> list[Result]:
     """The boxes that a search with these heights would have given, and of tracks those from the threshold."""
+    if settings.min_height is None and settings.max_height is None and threshold is None:
+        return list(results)
     low, high, has_ids = settings.min_height or 0, settings.max_height or math.inf, is_tracked(results)
     fitting = [within_heights(result.people, low, high) for result in results]
     if has_ids:  # a track that fits keeps the boxes that the frame cuts short

@@ -194,7 +194,7 @@ class _Loop:
 
     def in_turn(self, source: Source) -> Generator[_Outcome, None, None]:
         """Each frame builds on the last. A second thread can only read ahead, and not of a live source."""
-        from passerby.video.following import Follower  # SciPy is slow to import, and photos do without it
+        from passerby.video.following import Follower  # photos do without all that it imports
 
         own = self.settings
         with closing(self._observed(source)) as outcomes:

@@ -1,10 +1,11 @@
 """Following people from frame to frame, whichever detector found them."""
 
 import math
+from importlib import import_module
 from time import monotonic
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from passerby.arrays import Array, Boxes, Floats, Mask
 from passerby.boxes import Detections, checked_detections
@@ -50,6 +51,7 @@ class Tracker:
 
     def __init__(self, threshold: float = 0.5, *, trial_seconds: float = TRIAL_SECONDS) -> None:
         check_threshold(threshold)
+        import_module("scipy.optimize")  # slow, so neither for a report nor in the middle of a stream
         self.threshold, self._trial_seconds = float(threshold), trial_seconds
         self._table, self._count, self._issued, self._started = np.zeros(0, tracks.TRACK), 0, 0, 0
         self._stopwatch, self._has_looks = Stopwatch(), False
@@ -136,7 +138,7 @@ class Tracker:
             return
         costs, stays = np.empty((len(new), len(table))), np.ones(len(table), bool)
         tracks.price_joins(table, new, self._has_looks, costs)
-        for row, earlier in zip(*linear_sum_assignment(costs), strict=True):
+        for row, earlier in zip(*scipy.optimize.linear_sum_assignment(costs), strict=True):
             if costs[row, earlier] < 0:
                 table["id"][new[row]], stays[earlier] = table["id"][earlier], False
             else:
@@ -181,5 +183,5 @@ def _match(own: Array, boxes: Boxes, strong: Mask, taken: Mask, looks: Floats, f
     tracks.price(own, boxes, looks, frame, costs)
     for round_ in tracks.ROUNDS:
         if tracks.open_pairs(round_, own, strong, taken, costs, open_costs):
-            rows, columns = linear_sum_assignment(open_costs)
+            rows, columns = scipy.optimize.linear_sum_assignment(open_costs)
             tracks.pair(own, rows, columns, open_costs, taken)
