@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -83,9 +83,16 @@ def run(
                 fail(unsaved.pop(frame.source))
             yield frame
 
-    with closing(stream_sources(sources, detector, settings, fail, draw_photo)) as frames:
+    with (
+        closing(stream_sources(sources, detector, settings, fail, draw_photo)) as frames,
+        ExitStack() as blurring,
+    ):
         for name, found in groupby(frames, lambda frame: frame.source):
-            own = handed_over((anonymised if blur and name in videos else iter)(found))
+            if blur and name in videos:  # it is closed first, as it may be reading `frames` on another thread
+                threads = 1 if sequences[name].is_live else settings.threads
+                own = handed_over(blurring.enter_context(closing(anonymised(found, threads))))
+            else:
+                own = handed_over(found)
             try:
                 if name in videos:
                     from passerby.video.overlay import draw_video  # photos do without all that it imports

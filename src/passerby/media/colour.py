@@ -6,15 +6,25 @@ from PIL import Image
 from passerby.arrays import Array, Pixels
 
 _SENSOR_DEPTHS = (8, 10, 12, 14, 16)
+_STRIP_PIXELS = 1 << 19
 
 
 def rgb_pixels(image: Image.Image) -> Pixels:
     """The stored pixels as a new RGB array."""
+    image.load()  # a TIFF's size changes as it is turned upright
     if image.mode == "F" or image.mode.startswith("I"):  # convert() would clip these at 255
         return eight_bits(np.asarray(image))[..., None].repeat(3, axis=2)
     if image.has_transparency_data:
         return _without_alpha(image.convert("RGBA"))
-    return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+    # Pillow's own export would make two more copies of the whole picture, which costs more than decoding it.
+    pixels, rows = (
+        np.empty((image.height, image.width, 3), np.uint8),
+        _STRIP_PIXELS // max(image.width, 1) + 1,
+    )
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        pixels[top : top + rows] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
+    return pixels
 
 
 def eight_bits(values: Array) -> Pixels:

@@ -4,7 +4,8 @@ It searches on its own, with the default model, so that no threshold or height o
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from functools import cache
 from typing import Generic, NamedTuple, TypeVar
@@ -17,6 +18,7 @@ from passerby.detection.detector import Detector
 from passerby.detection.models import load
 from passerby.media.blurring import blurred
 from passerby.media.video import Frame
+from passerby.threads import read_ahead
 from passerby.video.settings import Settings
 from passerby.video.streaming import DetectedFrame
 
@@ -45,9 +47,11 @@ def without_people(frame: Frame, known: Boxes) -> Pixels:
     return blurred(frame.pixels, np.vstack([known, possible_people(frame)]))
 
 
-def anonymised(frames: Iterable[F]) -> Iterator[F]:
-    """One sequence's frames with the people blurred, each a moment late."""
-    return (replace(own.frame, pixels=blurred(own.frame.pixels, *own[1:])) for own in hidings(frames))
+def anonymised(frames: Iterable[F], threads: int | None = 1) -> Generator[F, None, None]:
+    """One sequence's frames with the people blurred, each a moment late. A second thread may search."""
+    with closing(read_ahead(hidings(frames), threads)) as found:
+        for own in found:
+            yield replace(own.frame, pixels=blurred(own.frame.pixels, *own[1:]))
 
 
 def hidings(frames: Iterable[F]) -> Iterator[Hiding[F]]:
