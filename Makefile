@@ -8,6 +8,7 @@ demo: .venv/installed
 	@echo 'To count in your browser, run: $(BIN)/passerby app'
 
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed-dev

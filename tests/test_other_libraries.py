@@ -1,4 +1,4 @@
-"""The hand-overs that docs/python.md shows, with the real libraries."""
+"""The hand-overs that docs/reference/python.md shows, with the real libraries."""
 
 from importlib.metadata import packages_distributions
 

@@ -1,4 +1,4 @@
-"""The feature from docs/recipes.md, installed as another package would install it."""
+"""The feature from docs/contributing.md, installed as another package would install it."""
 
 import json
 import os
@@ -14,8 +14,9 @@ import passerby
 from passerby.boxes import iou
 from passerby.detection.recipes import parse_recipe, read_recipe
 from passerby.labels import load_dataset
+from tests.manual.reading import blocks
 
-MANUAL = (Path(__file__).parents[1] / "docs/recipes.md").read_text()
+MANUAL = (Path(__file__).parents[1] / "docs/contributing.md").read_text()
 RECIPE = """
 [[stages]]
 window = { width = 32, height = 64, person_height = 50 }
@@ -60,7 +61,7 @@ def test_trains_loads_and_evaluates_only_while_installed(site, labelled, tmp_pat
 def test_the_manuals_recipe_and_classifier_work(labelled, street, tmp_path):
     for code in re.findall(r"```python\n(.*?)```", MANUAL, re.S):
         exec(code, {"__name__": __name__})
-    (tmp_path / "r.toml").write_text(re.search(r"```toml\n(.*?)```", MANUAL, re.S)[1])
+    (tmp_path / "r.toml").write_text(blocks("docs/reference/recipes.md", "toml")[0])
     assert len(read_recipe(tmp_path / "r.toml").stages) == 2
     stage = tomllib.loads(RECIPE)["stages"][0]
     stage |= {

@@ -21,10 +21,16 @@ def home(tmp_path, monkeypatch, street, labelled):
     import pillow_heif
 
     monkeypatch.chdir(tmp_path)
-    for name in ("walk.mp4", "shop.mp4", "footage/gate/a.mp4", "north-gate/20260329_080000.mp4"):
+    for name in (
+        "src/passerby/sample/street.mp4",
+        "walk.mp4",
+        "shop.mp4",
+        "footage/gate/a.mp4",
+        "north-gate/20260329_080000.mp4",
+    ):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(CLIP, name)
-    for name in ("my-data", "my-labelled-photos", "my-test-photos", "photos"):
+    for name in ("my-data", "photos"):
         shutil.copytree(labelled, name)
     Image.fromarray(street).save("street.jpg", quality=95)
     Image.fromarray(street // 4).save("night.jpg")
@@ -32,8 +38,8 @@ def home(tmp_path, monkeypatch, street, labelled):
     pillow_heif.from_pillow(Image.fromarray(street[200:392, 500:692])).save("trips/rome/a.heic")
     truth = json.loads((labelled / "annotations.json").read_text())["annotations"]
     Path("other.json").write_text(json.dumps([label | {"score": 0.5} for label in truth]))
-    Path("shop.toml").write_text(blocks("docs/count.md", "toml")[0])
-    Path("tallies.csv").write_text(blocks("docs/labels.md", "csv")[0])
+    Path("shop.toml").write_text(blocks("docs/reference/count.md", "toml")[0])
+    Path("tallies.csv").write_text(blocks("docs/guides/survey-recordings.md", "csv")[0])
     save_model(tmp_path, "v8", None).rename("yolo11n.onnx")
     return tmp_path
 
@@ -62,8 +68,8 @@ class Shell(ExitStack):
     def run(self, command):
         if command.endswith("&"):
             self.start(command[:-1], subprocess.DEVNULL)
-        else:
-            self.finish(self.start(command))
+            return ""
+        return self.finish(self.start(command))
 
     @staticmethod
     def finish(process, status=0):

@@ -227,7 +227,7 @@ def test_busy_cameras_get_equal_turns():
 def test_the_manuals_site_and_query_work(tmp_path, monkeypatch):
     for name in ("DOOR_PASSWORD", "MQTT_PASSWORD"):
         monkeypatch.setenv(name, "p@ss/%41")
-    (tmp_path / "site.toml").write_text("\n".join(blocks("docs/watch.md", "toml")))
+    (tmp_path / "site.toml").write_text("\n".join(blocks("docs/guides/run-cameras.md", "toml")))
     write_scene(
         tmp_path / "door.toml", passerby.Scene(size=(9, 9), lines=[passerby.Line((2, 0), (2, 9), "entrance")])
     )
@@ -237,6 +237,6 @@ def test_the_manuals_site_and_query_work(tmp_path, monkeypatch):
     )
     record(site.database, [walkers(0, 900)], hour := at("2026-01-01T12:00Z"))
     came = len(query(tmp_path, "SELECT * FROM events WHERE event IN ('in', 'enter')"))
-    assert query(tmp_path, blocks("docs/database.md", "sql")[0].replace("'door'", "'=door'")) == [
+    assert query(tmp_path, blocks("docs/reference/watch.md", "sql")[0].replace("'door'", "'=door'")) == [
         (hour, came)
     ]

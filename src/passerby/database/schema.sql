@@ -1,4 +1,4 @@
--- Format 1. Every time is in seconds since 1970, UTC. docs/database.md describes the tables.
+-- Format 1. Every time is in seconds since 1970, UTC. docs/reference/watch.md describes the tables.
 
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 

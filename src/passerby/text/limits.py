@@ -1,4 +1,4 @@
-"""How much text is read. Each limit admits the largest real data that we know of; see docs/labels.md."""
+"""How much text is read. Each limit admits the largest real data that we know of."""
 
 from pathlib import Path
 
