@@ -7,7 +7,7 @@ from playwright.sync_api import sync_playwright
 from tests.app.running import running_app
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser(request):
     """Chromium, unless a test asks for Firefox. That is the ordinary build, driven by WebDriver BiDi."""
     name = getattr(request, "param", "chromium")

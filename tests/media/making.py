@@ -23,7 +23,7 @@ def make_video(
     with av.open(str(path.absolute()), "w", **container) as output:
         stream = output.add_stream(codec, 10, options={"preset": "veryfast"} if codec == "libx264" else {})
         stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = "bgr0" if codec == "ffv1" else "yuv420p"
+        stream.pix_fmt = {"ffv1": "bgr0", "utvideo": "gbrp"}.get(codec, "yuv420p")
         unit = stream.codec_context.time_base = Fraction(1, 10 if times is None else 1000)
         stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
         if rotation or mirror:

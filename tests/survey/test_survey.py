@@ -248,6 +248,6 @@ def test_a_long_recording_counts_the_same_whole_in_pieces_and_without_gating(sha
     video = shared / "data/pets-s2l1/video.avi"
     pixels, pieces = (frame.pixels for frame in read_video(video)), 0
     while piece := list(islice(pixels, 100)):
-        make_video(tmp_path / f"{(pieces := pieces + 1)}.mkv", piece, codec="ffv1")
+        make_video(tmp_path / f"{(pieces := pieces + 1)}.avi", piece, codec="utvideo")
     in_pieces = totals(tmp_path, "--start", "2026-01-01 12:00+00:00")
     assert in_pieces[1] > 20 and in_pieces == totals(video) == totals(video, "--motion", "off")

@@ -44,7 +44,7 @@ def _looks_like_coco(path: Path) -> bool:
     sections = set(_SECTION.findall(head))
     if path.stat().st_size <= _HEAD_BYTES:
         sections.discard("categories")  # all that Label Studio's notes.json has, beside YOLO labels
-    return head.lstrip().startswith("{") and bool(sections)
+    return bool(sections) and not head.lstrip().startswith("[")
 
 
 def _read_file(path: Path, content: Any, draft: Draft) -> None:

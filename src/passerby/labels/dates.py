@@ -11,7 +11,7 @@ Order: TypeAlias = Literal["dmy", "mdy"]
 
 _LONGEST = 80
 _RESPELLINGS = {
-    r"^(\d\d?)(\d\d)$|(?<!\S)(\d\d?)\.(\d\d)(?= ?[ap]|$)": r"\1\3:\2\4",  # 0800 and 8.00 would be dates
+    r"^(\d\d?)(\d\d)$|(?<!\S)(\d\d?)\.(\d\d)(?= ?[apAP]|$)": r"\1\3:\2\4",  # 0800 and 8.00 would be dates
     r"(?i)(GMT|UTC)(?=[-+])": "",  # GMT+1 would be an hour behind
 }
 _END_OF_DAY = re.compile(r"(?<![\d:])24(?=:00(?!:(?!00)))")
