@@ -1,5 +1,6 @@
 """Secure streams, from real servers with certificates that OpenSSL made."""
 
+import logging
 import shutil
 import subprocess
 from contextlib import closing
@@ -11,7 +12,7 @@ import pytest
 from passerby.errors import InputError
 from passerby.media.live import Live
 from tests.media.making import make_video
-from tests.media.serving import PASSWORD, RtspCamera, free_port, leaks, web_server
+from tests.media.serving import PASSWORD, RtspCamera, free_port, leaks, wait_until, web_server
 
 pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make certificates")
 
@@ -121,10 +122,10 @@ def test_rtsps(keys, tmp_path):
 
 @pytest.mark.parametrize("is_first", [True, False])
 @pytest.mark.parametrize("secure", [True, False])
-def test_no_hls_segment_comes_from_an_untrusted_server(keys, segment, monkeypatch, secure, is_first):
+def test_no_hls_segment_comes_from_an_untrusted_server(keys, segment, monkeypatch, capfd, secure, is_first):
     monkeypatch.setenv("SSL_CERT_FILE", keys["authority"][0])
     with web_server(keys["vouched"] if secure else None) as web, web_server(keys["impostor"]) as other:
-        before = "" if is_first else "#EXTINF:2,\na.ts\n"
+        before = "#EXTINF:2,\na.ts\n" * (not is_first) + f"#EXTINF:2,\nhttps://{other.place}/b.ts\n" * 3
         web.files = {
             "/a.ts": segment,
             "/a.m3u8": PLAYLIST.format(before, f"https://{other.place}/b.ts").encode(),
@@ -132,7 +133,7 @@ def test_no_hls_segment_comes_from_an_untrusted_server(keys, segment, monkeypatc
         other.files = {"/b.ts": segment}
         with pytest.raises(InputError):
             read(f"http{'s' * secure}://{web.place}/a.m3u8")
-    assert "/a.m3u8" in web.requests and not other.requests
+    assert "/a.m3u8" in web.requests and not other.requests and "Traceback" not in "".join(capfd.readouterr())
 
 
 @pytest.mark.parametrize("kind", ["plain", "byte range", "encrypted"])
@@ -150,8 +151,15 @@ def test_hls_behind_a_pin_a_login_and_a_redirect(keys, segment, kind):
             assert read(f"https://admin:{PASSWORD}@{web.place}/{path}{pin(keys['camera'])}") == 20
 
 
-@pytest.mark.parametrize("variant", ["mpegts", "fmp4"])
-def test_live_hls(tmp_path, variant):
+def test_live_hls_comes_back_after_an_outage(tmp_path, caplog, capfd):
+    caplog.set_level(logging.INFO, "passerby")
     place = f"127.0.0.1:{free_port()}"
-    with RtspCamera(tmp_path, hls=True, hlsAddress=place, hlsVariant=variant) as camera:
-        assert read(f"http://admin:{camera.password}@{place}/door/index.m3u8", 25) == 25
+    camera = RtspCamera(tmp_path, hls=True, hlsAddress=place, hlsVariant="fmp4")
+    with closing(Live.at(f"http://admin:{camera.password}@{place}/door/index.m3u8").frames()) as frames:
+        with camera:
+            before = next(frames)()
+        wait_until(lambda: "reconnecting" in caplog.text)
+        with camera:
+            wait_until(lambda: "is back" in caplog.text)
+            assert next(frames)().time > before.time
+    assert "Traceback" not in "".join(capfd.readouterr())

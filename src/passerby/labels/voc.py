@@ -34,16 +34,18 @@ def _listed(files: Sequence[Path], draft: Draft) -> dict[Path, str]:
         for path in draft.folder.files
         if folded(path)[-3:-1] == ("imagesets", "main") and (split := split_of(path.stem))
     ]
-    splits = {}
+    by_name, by_stem = {}, {}
     # The last list wins, so what trainval.txt shares with val.txt is never trained on.
     for path, split in sorted(lists, key=lambda pair: ("train", "val", "test").index(pair[1])):
         home, names = path.parents[2].parts, {folded(line) for _, line in read_lines(path)}
         for file in (file for file in files if file.parts[: len(home)] == home):
             # CVAT lists names with their subfolders, VOC without.
             name = folded("/".join([*file.parts[len(home) + 1 : -1], file.stem]))
-            if name in names or name[-1:] in names:
-                splits[file] = split
-    return splits
+            if name in names:
+                by_name[file] = split
+            elif name[-1:] in names:
+                by_stem[file] = split
+    return by_stem | by_name
 
 
 def _read_file(path: Path, draft: Draft) -> None:

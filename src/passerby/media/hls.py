@@ -29,7 +29,7 @@ class Fetcher:
     def __init__(self, url: str, trust: Trust, timeout: float) -> None:
         parts = urlsplit(url)
         self.url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-        self._timeout, self._opener = timeout, web.OpenerDirector()
+        self._timeout, self._opener, self._has_failed = timeout, web.OpenerDirector(), False
         logins = web.HTTPPasswordMgrWithDefaultRealm()
         if parts.username:
             login = unquote(parts.username), unquote(parts.password or "")
@@ -49,6 +49,16 @@ class Fetcher:
             self._opener.add_handler(handler)
 
     def __call__(self, url: str, flags: int, options: Mapping[str, str]) -> BinaryIO:
+        """One failure ends the connection. FFmpeg first tries on, and PyAV would print every error."""
+        if self._has_failed:
+            return io.BytesIO()
+        try:
+            return io.BytesIO(self._fetch(url, options))
+        except Exception:
+            self._has_failed = True
+            raise
+
+    def _fetch(self, url: str, options: Mapping[str, str]) -> bytes:
         start, end = int(options.get("offset", 0)), int(options.get("end_offset", 0))
         headers = {"Range": f"bytes={start}-{end - 1}"} if end else {}
         request = web.Request(url.removeprefix(_ENCRYPTED).replace(" ", "%20"), headers=headers)
@@ -63,7 +73,7 @@ class Fetcher:
             data = _LINK.sub(lambda link: urljoin(response.url.encode(), link[0]), data)
         elif end and response.status != 206:
             data = data[start:end]
-        return io.BytesIO(_decrypted(data, options) if url.startswith(_ENCRYPTED) else data)
+        return _decrypted(data, options) if url.startswith(_ENCRYPTED) else data
 
 
 def _decrypted(data: bytes, options: Mapping[str, str]) -> bytes:
