@@ -34,7 +34,12 @@ def plot(shared: Path, speeds: Mapping[str, float], peer: float, path: Path) -> 
     axes = figure.add_subplot(xscale="log", yscale="log", xlim=(0.4, 200), ylim=(5, 100))
     for name, (speed, scored) in points.items():
         axes.plot(speed, 100 * scored.lamr, "o", color="C0" if name in speeds else "0.4")
-        axes.annotate(name, (speed, 100 * scored.lamr), xytext=(6, -3), textcoords="offset points")
+        is_crowded = any(
+            1 < other / speed < 3 and abs(each.lamr / scored.lamr - 1) < 0.1
+            for other, each in points.values()
+        )
+        side = {"xytext": (-6, -3), "ha": "right"} if is_crowded else {"xytext": (6, -3)}
+        axes.annotate(name, (speed, 100 * scored.lamr), textcoords="offset points", **side)
     axes.set(xlabel="speed on 640x480, times OpenCV HOG's", ylabel="inria-test LAMR, % (lower is better)")
     axes.set_xticks((0.5, 1, 2, 5, 10, 20, 50, 100))
     axes.set_yticks((7, 10, 15, 20, 30, 50, 70, 100))

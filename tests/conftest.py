@@ -7,6 +7,13 @@ import pytest
 from PIL import Image
 
 
+def pytest_collection_modifyitems(items):
+    """Small files go last, so that the workers finish together."""
+    items.sort(
+        key=lambda item: item.path.parent.name in ("evaluation", "features", "labels", "manual", "reduction")
+    )
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public data sets and reference detections beside the checkout."""

@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import io
 import mimetypes
@@ -9,7 +10,6 @@ import httpx
 import numpy as np
 import pytest
 from fastapi import APIRouter
-from fastapi.testclient import TestClient
 from PIL import Image
 
 from passerby.app.hosting import page_app
@@ -220,9 +220,10 @@ def test_scripts_have_their_type_whatever_the_system_says(monkeypatch):
     mimetypes.init()
     for suffix in (".js", ".css", ".svg", ".html"):
         monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
-    client = TestClient(page_app("index.html", APIRouter()))
-    types = [
-        client.get(path).headers["content-type"].partition(";")[0]
-        for path in ("/", "/static/main.js", "/static/style.css")
-    ]
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(page_app("index.html", APIRouter())))
+
+    async def fetch():
+        return [await client.get(f"http://app/{path}") for path in ("", "static/main.js", "static/style.css")]
+
+    types = [answer.headers["content-type"].partition(";")[0] for answer in asyncio.run(fetch())]
     assert types == ["text/html", "text/javascript", "text/css"]
