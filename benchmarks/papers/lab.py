@@ -44,10 +44,10 @@ class Lab:
         return self._sets[name]
 
     @staticmethod
-    def frames(size: tuple[int, int] = (640, 480)) -> list[Pixels]:
-        """For timing: some of the sample clip, at this width and height."""
+    def frames() -> list[Pixels]:
+        """For timing: some of the sample clip, at 640x480."""
         return [
-            np.asarray(Image.fromarray(own.pixels).resize(size))
+            np.asarray(Image.fromarray(own.pixels).resize((640, 480)))
             for own in islice(read_video(CLIP), 0, None, 7)
         ]
 

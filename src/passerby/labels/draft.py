@@ -11,7 +11,6 @@ from passerby.labels.notes import Notes
 from passerby.labels.splits import files_of_split, split_of
 
 NO_BOX = (math.nan,) * 4
-UNLABELLED = "Images skipped for having no label file"
 
 
 @dataclass(frozen=True)
@@ -71,4 +70,4 @@ class Draft:
         stems = {path.stem for path in others}
         for path in self.folder.images:
             if path.parent in folders and path not in labelled and path.stem not in stems:
-                self.notes.count(UNLABELLED, self.folder.name(path))
+                self.notes.count("Images skipped for having no label file", self.folder.name(path))

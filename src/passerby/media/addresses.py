@@ -27,8 +27,8 @@ _CAMERA_WORD = (
     "api|axis|back|bin|cam|camera|cgi|ch|channels?|door|feed|front|h26[45]|high|hls|index|live|low|main|"
     "media|mjpe?g|monitor|onvif|playlist|preview|profile|real|stream|streaming|sub|unicast|video"
 )
-_NUMBER_AND_EXTENSION = r"[-_@]?\d{0,4}x?(?:\.[a-z][a-z\d]{1,4})?"
-_PLAIN = re.compile(rf"(?i)(?:[a-z]{{0,7}}|(?:(?:{_CAMERA_WORD})[-_]?){{1,4}}){_NUMBER_AND_EXTENSION}")
+_ENDING = r"[-_@]?\d{0,4}(?:x|_main|_sub)?(?:\.[a-z][a-z\d]{1,4})?"
+_PLAIN = re.compile(rf"(?i)(?:[a-z]{{0,7}}|(?:(?:{_CAMERA_WORD})[-_]?){{1,4}}){_ENDING}")
 """Too short for a token, or made of the words that cameras use, as in h264Preview_01 or video.mjpg."""
 
 
@@ -54,10 +54,11 @@ def without_secrets(text: str) -> str:
 
 
 def _unless_plain(piece: re.Match[str]) -> str:
-    value = piece[1].removesuffix("_main").removesuffix("_sub")
     is_announced = piece.string[: piece.start()].lower().endswith(("token/", "key/", "secret/", "auth/"))
     return (
-        piece[0] if _PLAIN.fullmatch(value) and not is_announced else piece[0].removesuffix(piece[1]) + "***"
+        piece[0]
+        if _PLAIN.fullmatch(piece[1]) and not is_announced
+        else piece[0].removesuffix(piece[1]) + "***"
     )
 
 
